@@ -40,8 +40,14 @@ def load_study(
 
     Args:
         study: A study file, the name of a bundled study, or a dictionary of a study's tables.
-        changes: What `--set` gives: `{"wire_radius": "2 mm", "optimize.seed": 3}`.
+        changes: What `--set` gives, written as in the file: `{"wire_radius": "2 mm", "optimize.seed": 3}`.
         allow_code: Let the study's models run the commands and Python code that they name.
+
+    Returns:
+        The study, with nothing solved yet.
+
+    Raises:
+        InputError: If the study is wrong. The message names the file, the key and the right form.
     """
     if isinstance(study, Mapping):
         path, tables = Path("study"), document.as_document(study)
@@ -53,7 +59,11 @@ def load_study(
 
 
 class Study:
-    """Nothing is written to disk, or read from an earlier call, unless `out` names a folder."""
+    """A component or a filter, with its operating point, variables and goals. `load_study` makes one.
+
+    Plain numbers are in SI units, with angles in radians and temperatures in °C. A text with a unit, such as "2 mm",
+    works too. Nothing is written to disk, or read from an earlier call, unless `out` names a folder.
+    """
 
     def __init__(self, definition: Definition) -> None:
         self.definition = definition
@@ -63,15 +73,24 @@ class Study:
 
     @property
     def metrics(self) -> dict[str, str]:
-        """Each metric's SI unit."""
+        """The SI unit of each metric that the study's designs have, by the metric's name."""
         return dict(self.definition.metrics)
 
     def evaluate(self, model: Any = None, **design: Any) -> Evaluation:
         """Solve one design.
 
         Args:
-            model: Such as "fe2d:fine", or a function of the design. By default, the component's own.
-            **design: The values that differ from the study's. `frequency` may be an array.
+            model: Such as "fe2d:fine", or a function from a design to its metrics, both dictionaries in SI units.
+                By default, the quickest model that is right for the component.
+            **design: The values that differ from the study's. `frequency` may be an array of up to 100,001 values.
+                A variable that has no value takes the middle of its range, with a warning.
+
+        Returns:
+            The design's metrics and warnings.
+
+        Raises:
+            BuildError: If the design cannot be built, or the model cannot take it.
+            SolveError: If the solve fails, or misses its own checks.
         """
         study = self.definition
         try:
@@ -87,11 +106,17 @@ class Study:
         return evaluation
 
     def run(self, **options: Any) -> "Result":
-        """Find the best design.
+        """Find the best design, as the study's [optimize] table asks.
 
         Args:
-            **options: `out`, `jobs`, `scheduler`, `progress` and `force`, as `Options` describes them; keys of
-                [optimize], such as `seed` and `models`; and dimensions to fix.
+            **options: Keys of [optimize], such as `seed`, `budget` and `models`; dimensions to fix; and how to work.
+                `out` is a folder for the ledger and the report, and a run that was cut short resumes there. `jobs`
+                is the number of worker processes, and `scheduler` the address of a Dask cluster's. `progress` is
+                called with the designs done, their total or None, and a remark. `force` replaces files in `out` that
+                emdesign did not write.
+
+        Returns:
+            The best design and its metrics. If no design is feasible, the closest one, with `feasible` false.
         """
         from emdesign.jobs.optimisation import run
 
@@ -99,30 +124,37 @@ class Study:
         return _reported(partial(run, self._with("optimize", OptimizeSettings, changes)), how, report.FILE)
 
     def sweep(self, table: Any = None, **options: Any) -> "pd.DataFrame":
-        """Solve many designs, and give a row for each.
+        """Solve many designs.
 
         Args:
             table: The designs, in place of a plan: a CSV file, a DataFrame or a list of dictionaries.
             **options: As for `run`, but with the keys of [sweep], such as `plan`, `points` and `model`.
+
+        Returns:
+            A row for each model and design, with the variables and metrics in the SI units that `attrs["units"]`
+            names. A design that failed has no metrics, and the cause under `failure`.
         """
         if table is not None:
             options["table"] = str(Path(table).resolve()) if isinstance(table, str | os.PathLike) else table
         return self.swept(**options).table
 
     def swept(self, **options: Any) -> "Sweep":
-        """`sweep`, with the counts and warnings beside the table."""
+        """As `sweep`, but with the counts of solves, the warnings and the files' paths beside the table."""
         from emdesign.jobs.sweep import sweep
 
         how, changes = _split(options)
         return _reported(partial(sweep, self._with("sweep", SweepSettings, changes)), how, report.FILE)
 
     def compare(self, models: Iterable[Any] = (), points: int | None = None, **options: Any) -> "Comparison":
-        """Solve one sample on several models, and judge them against the last.
+        """Solve one sample of designs on several models, and judge them against the last.
 
         Args:
-            models: By default, those of [optimize].
+            models: Their names, the most accurate last. By default, those of [optimize].
             points: The designs in the sample. By default, 10 for each variable and 10 more.
             **options: `out`, `jobs`, `scheduler`, `progress` and `force`, as for `run`.
+
+        Returns:
+            Each model's cost and errors, and how much each variable matters.
         """
         from emdesign.jobs.comparison import compare
 
@@ -136,10 +168,14 @@ class Study:
         """Write one design for another program.
 
         Args:
-            path: Its suffix says what to write: .s2p, .s4p, .cir, .step, .vtu, .lua, or .html for a build sheet.
+            path: Its suffix says what to write: Touchstone (.s2p, .s4p), a SPICE subcircuit (.cir), solids (.step),
+                the field (.vtu), a script for FEMM (.lua), or a build sheet (.html).
             model: As for `evaluate`.
             force: Replace a file that emdesign did not write, or that has been edited since.
             **design: As for `evaluate`.
+
+        Returns:
+            The file's path.
         """
         study, target = self.definition, Path(path)
         with document.naming(study.path):
@@ -157,23 +193,29 @@ class Study:
         return target
 
     def ask(self, out: Place, count: int = 1) -> "Proposal":
-        """The next designs to build or to solve by hand.
+        """Propose the next designs to build and measure, or to solve in another program.
 
         Args:
             out: The folder that holds what has been told so far, and gets the form to fill in.
             count: How many designs to propose at once.
+
+        Returns:
+            The designs, the path of their form, and the best result told so far.
         """
         from emdesign.jobs import bench
 
         return bench.ask(self.definition, Path(out), count)
 
     def tell(self, out: Place, form: Place | None = None, **result: Any) -> int:
-        """Record results that were measured or solved by hand, and return how many.
+        """Record results that were measured, or solved in another program.
 
         Args:
             out: The folder of `ask`.
             form: A filled-in form.
             **result: In place of a form, one result: the variables, with the metrics or a `failure`.
+
+        Returns:
+            How many results were recorded.
         """
         from emdesign.jobs import bench
 

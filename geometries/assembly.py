@@ -119,7 +119,11 @@ class Part:
 
 @dataclass(frozen=True)
 class Assembly:
-    """Placed parts. `a.placed(p) + b.placed(q)` is an assembly again."""
+    """What a model solves: cores, metal and windings, in one or more placed parts. Lengths are in metres.
+
+    A component's `assembly` has one part at the origin. `a.placed(p) + b.placed(q)` is an assembly again, whose
+    windings are those of `a` and then those of `b`.
+    """
 
     parts: tuple[Part, ...]
 
@@ -142,7 +146,15 @@ class Assembly:
         return cls((Part(tuple(regions), tuple(windings), shape=shape, tube=tube),))
 
     def placed(self, pose: Pose, name: str = "") -> "Assembly":
-        """Moved as a whole to `pose`. A `name` tells its regions and windings from those of other parts."""
+        """Move it as a whole.
+
+        Args:
+            pose: Where its origin goes, and how it is turned.
+            name: Tells its regions and windings from those of other parts.
+
+        Returns:
+            A moved copy.
+        """
         return Assembly(tuple(replace(p, pose=p.pose.within(pose), name=name or p.name) for p in self.parts))
 
     def __add__(self, other: "Assembly") -> "Assembly":
@@ -199,17 +211,17 @@ class Assembly:
 
     @property
     def wire_length(self) -> float:
-        """Of all windings, without leads."""
+        """Of all windings, in metres and without leads."""
         return sum(winding.length for winding in self.windings)
 
     @property
     def volume(self) -> float:
-        """Of the regions and the wire."""
+        """Of the regions and the wire, in m³."""
         return sum(region.solid.volume for region in self.regions) + sum(each.volume for each in self.windings)
 
     @property
     def envelope_volume(self) -> float:
-        """Of each part's smallest enclosing cylinder, together."""
+        """Of each part's smallest enclosing cylinder, together, in m³."""
         return sum(part.envelope_volume for part in self.parts)
 
     @property

@@ -47,7 +47,7 @@ class Toroid:
 
 
 def core_shape(name: str) -> CoreShape:
-    """By a name as people type it: "ETD 34/17/11", "ETD34" or "e 42x21x15"."""
+    """A core set's shape from the catalogue, by a name as people type it: "ETD 34/17/11", "ETD34" or "e 42x21x15"."""
     return _core_shape(_full_name(name, "shapes"))
 
 

@@ -22,10 +22,22 @@ from emdesign.units import Angle, Length, show
 
 @dataclass(frozen=True, kw_only=True)
 class Choke(Wound):
-    """`turns` counts one winding's. A turn is a closed loop in a radial plane, rounded about the core's edges.
+    """Windings on a ring of rectangular section about the z axis. Lengths are in metres.
 
-    Sectional windings each fill their own sector of `winding_span`, the first centred on +x. Bifilar windings
-    alternate turn by turn within one such sector. A positive current rises along the inner leg.
+    A turn is a closed loop in a radial plane, rounded about the core's edges. A positive current rises inside the ring.
+
+    Attributes:
+        inner_radius: Of the ring.
+        outer_radius: Of the ring.
+        height: Of the ring.
+        core: The ring's material, or None for air.
+        turns: Of each winding.
+        wire_radius: The bare conductor's.
+        core_clearance: From the ring to the metal of the wire.
+        winding_span: The angle of the sector that a winding fills, in radians.
+        windings: 1 for a toroidal inductor, and 2 to 4 for a common-mode choke.
+        arrangement: "sectional" windings each fill their own sector, the first centred on +x. "bifilar" windings
+            alternate turn by turn within one such sector.
     """
 
     kind: ClassVar[str] = "choke"

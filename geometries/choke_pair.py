@@ -20,9 +20,16 @@ Mounting = Literal["flat", "upright"]
 
 @dataclass(frozen=True, kw_only=True)
 class ChokePair(Component):
-    """A flat choke has its axis along z. An upright one is first tipped about x. Either is then rotated about z.
+    """Two equal chokes. Windings and turns are numbered through the first, then the second.
 
-    Windings and turns are numbered through the first choke, then the second.
+    Attributes:
+        choke: Either of them.
+        distance: Between their centres, in metres.
+        angle: The polar angle of the second's centre from the first's, in radians.
+        first_mounting: "flat", with the axis along z, or "upright", which is tipped about x.
+        second_mounting: Likewise.
+        first_rotation: About z and after any tipping, in radians.
+        second_rotation: Likewise.
     """
 
     kind: ClassVar[str] = "choke_pair"

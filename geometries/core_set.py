@@ -31,10 +31,20 @@ _NO_BOBBIN = Bobbin(tube=0.0, flange=0.0)
 
 @dataclass(frozen=True, kw_only=True)
 class CoreSet(Layered):
-    """The wire is round, or has a `wire_width` and a `wire_height`.
+    """A winding on the centre leg of two core halves, or on a drum. Lengths are in metres.
 
-    `gap` is ground from the centre leg, and a `spacer` lies under all legs. The centre leg's air is divided into
-    `gaps` equal gaps between equal pieces. Wires in `parallel` lie side by side along the leg, but foils on each other.
+    Attributes:
+        shape: Such as `geometries.catalogue.core_shape("ETD34")`.
+        core: Its material.
+        gap: What is ground from the centre leg, in all.
+        gaps: Into how many equal gaps, between equal pieces, the centre leg's air is divided.
+        spacer: Under all legs.
+        turns: In all `layers` together.
+        wire_radius: Of round wire. Flat wire and foil have a `wire_width` (away from the leg) and a `wire_height`.
+        parallel: Wires that are joined at the ends. They lie side by side along the leg, but foils on each other.
+        turn_gap: From metal to metal, within a layer.
+        layer_gap: From metal to metal, between layers.
+        core_clearance: From the centre leg to the metal of the first layer.
     """
 
     kind: ClassVar[str] = "core_set"

@@ -13,7 +13,14 @@ Vector = tuple[float, float, float]
 
 @dataclass(frozen=True)
 class Pose:
-    """A part's own point p lies at `centre + frame @ p`. The columns of `frame` are its own x, y and z axes."""
+    """Where a part lies, and how it is turned. `Pose.at` makes one from a position and an angle.
+
+    A part's own point p lies at `centre + frame @ p`. The columns of `frame` are its own x, y and z axes.
+
+    Attributes:
+        centre: (x, y, z), in metres.
+        rows: Of the rotation matrix `frame`.
+    """
 
     centre: Vector = (0.0, 0.0, 0.0)
     rows: tuple[Vector, Vector, Vector] = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))

@@ -27,7 +27,12 @@ _RESERVED = ("mutual", "leakage", "terminal", "dc")  # which would make a windin
 
 @dataclass(frozen=True, kw_only=True)
 class BodyOfRevolution(Component):
-    """The windings' order is that of the impedance matrix. The first carries the operating point's current."""
+    """Anything that is round about the z axis, such as wireless-power pads with their shields.
+
+    Attributes:
+        regions: Cores, metal and dielectrics, by name.
+        windings: By name, in the order of the impedance matrix. The first carries the operating point's current.
+    """
 
     kind: ClassVar[str] = "revolved"
     example: ClassVar = {

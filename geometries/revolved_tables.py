@@ -27,7 +27,12 @@ _SIDES = {"r": ("inner_radius", "outer_radius"), "z": ("bottom", "top")}
 
 @dataclass(frozen=True, kw_only=True)
 class RevolvedRegion:
-    """A disc, a rod or a ring of one material: a `core`, a closed ring of `metal`, or a `dielectric`."""
+    """A disc, a rod or a ring of one material: a `core`, a closed ring of `metal`, or a `dielectric`.
+
+    Attributes:
+        r: Its inner and outer radius, in metres.
+        z: Its bottom and top, in metres.
+    """
 
     # What the two entries of each pair are called as variables.
     entries: ClassVar = _SIDES
@@ -53,7 +58,16 @@ class RevolvedRegion:
 
 @dataclass(frozen=True, kw_only=True)
 class RevolvedWinding:
-    """Turns that start at `first` and go on by `step`, both as (r, z); or many fine ones that fill `r` and `z`."""
+    """Rings about the z axis, in series. Lengths are in metres.
+
+    Attributes:
+        turns: How many.
+        first: (r, z) of the first turn's centre.
+        step: (r, z) from each turn to the next.
+        r: In place of `first`, the inner and outer radius of a block that many fine turns fill evenly.
+        z: That block's bottom and top.
+        wire_radius: Of round wire. Flat wire and foil have a `wire_width` (in r) and a `wire_height` (in z).
+    """
 
     entries: ClassVar = _SIDES | {key: (f"{key}_r", f"{key}_z") for key in ("first", "step", "layer_step", "wire_step")}
 

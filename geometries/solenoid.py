@@ -20,7 +20,19 @@ from emdesign.units import Length, show
 
 @dataclass(frozen=True, kw_only=True)
 class Solenoid(Wound):
-    """`coil_radius` is the first layer's. Further layers lie one pitch apart, each wound back over the last."""
+    """A winding on a rod, or in air. Lengths are in metres.
+
+    Attributes:
+        turns: In all layers together.
+        wire_radius: The bare conductor's.
+        coil_radius: From the axis to the centres of the first layer's turns.
+        turn_gap: From metal to metal. The pitch is `2*wire_radius + turn_gap`.
+        core: The rod's material, or None for air.
+        core_clearance: From the rod to the metal of the wire.
+        core_overhang: Of the rod, beyond each end of the winding.
+        layers: They lie one pitch apart, each wound back over the last.
+        winding: "helix" or "rings": what the models that can follow a helix solve.
+    """
 
     kind: ClassVar[str] = "solenoid"
     example: ClassVar = {

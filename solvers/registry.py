@@ -102,7 +102,10 @@ def solve(
         design: What to solve.
         frequency: (F,), in hertz and in any order.
         resolution: Of the mesh, if the model has one.
-        bias: (W,), direct currents, for a model that follows a B–H curve.
+        bias: (W,), direct currents in amperes, for a model that follows a B–H curve.
+
+    Returns:
+        The windings' impedance matrix at each frequency, and the fields.
     """
     assembly = design if isinstance(design, Assembly) else design.assembly
     if any(winding.parallel > 1 for winding in assembly.windings):

@@ -28,7 +28,18 @@ class FieldMesh:
 class Response:
     """The windings' small-signal behaviour in open space, about the bias if there is one.
 
-    What costs extra is a function, and is computed only when called. Fields are at the first frequency.
+    Shapes count F frequencies and W windings. Currents are rms phasors. What costs extra is a function, and is computed
+    only when called; a model that cannot give it has None there. Fields are at the first frequency.
+
+    Attributes:
+        frequency: (F,), in hertz.
+        resistance: (F, W, W), in ohms.
+        inductance: (F, W, W), in henries.
+        core_resistance: (F, W, W): the part of `resistance` that is dissipated in the core.
+        turn_losses: From the currents (W,) in amperes to the loss in each turn, in watts.
+        wire_currents: (F, wires, W): the current in each wire for an ampere in each winding, if some are in parallel.
+        field_at: From the currents (W,) and points (n, 3) in metres to the flux density (n, 3) in tesla. Only the
+            three-dimensional models have it.
     """
 
     frequency: Array  # (F,), which may hold 0
@@ -63,7 +74,7 @@ class Response:
 
     @property
     def impedance(self) -> Array:
-        """(F, W, W), without stray capacitance."""
+        """(F, W, W), in ohms and without stray capacitance."""
         return self.resistance + 2j * np.pi * self.frequency[:, None, None] * self.inductance
 
     @property

@@ -19,16 +19,21 @@ from emdesign.network.standards import AVERAGE, PEAK, QUASI_PEAK
 
 @dataclass(frozen=True)
 class EmissionSpectrum:
-    """Levels are in dBµV, by detector. A limit is infinite where there is none.
+    """What the receivers read, and the limits. Each dictionary holds dBµV by detector, such as "peak" or "average".
 
-    A measured spectrum does not tell its lines apart, so it has one, which stands for the worst.
+    Attributes:
+        lines: Their names. A measured spectrum does not tell its lines apart, so it has one, for the worst.
+        frequency: (frequencies,), in hertz.
+        levels: (lines, frequencies), with the filter.
+        unfiltered: (lines, frequencies), without it.
+        limits: (frequencies,), infinite where there is none.
     """
 
     lines: tuple[str, ...]
-    frequency: Array  # (F,)
-    levels: dict[str, Array]  # (lines, F)
-    unfiltered: dict[str, Array]  # (lines, F)
-    limits: dict[str, Array]  # (F,)
+    frequency: Array
+    levels: dict[str, Array]
+    unfiltered: dict[str, Array]
+    limits: dict[str, Array]
 
 
 def spectrum_of(metric: Emission | MeasuredNoise, batch: Batch) -> EmissionSpectrum:

@@ -200,7 +200,7 @@ class FilterSubject(Subject):
 
 @dataclass
 class FilterEvaluation(Evaluation):
-    """`operations` holds the modelled parts, by name."""
+    """The evaluation of a filter. `operations` holds the modelled parts, by name."""
 
     subject: FilterSubject = field(repr=False)
     operations: dict[str, Operation] = field(repr=False)
@@ -213,12 +213,12 @@ class FilterEvaluation(Evaluation):
         return next(self.subject.figures.batch(1, self.values, vectors).alike())[1]
 
     def emission(self, metric: str) -> EmissionSpectrum:
-        """The spectra behind one of the metrics of emission."""
+        """The spectra behind one of the study's metrics of emission, by that metric's name."""
         emissions = self.subject.figures.emissions
         return spectrum_of(emissions[spelling("metric of emission", metric, emissions)], self.batch)
 
     def scattering(self, frequency: Array) -> Array:
-        """(F, ports, ports), at frequencies of the caller's choice."""
+        """The S-parameters for 50 Ω, as (frequencies, ports, ports), at each `frequency` in hertz."""
         frequency = np.array(frequency, float, ndmin=1)
         if (
             frequency.ndim > 1

@@ -40,7 +40,14 @@ Told = tuple[dict[str, Any], SolveRecord]
 
 @dataclass(frozen=True)
 class Proposal:
-    """What to build next (nothing, once more would not pay), the form to fill in, and the best told so far."""
+    """What to build and measure next.
+
+    Attributes:
+        designs: The variables of each, in SI units. There are none once the search has ended.
+        form: The CSV file in which to fill in their results, or None if there are no designs.
+        best: The best of the results told so far, if there is any.
+        warnings: Which told results do not count for the study as it is now, and why.
+    """
 
     designs: list[dict[str, Any]]
     form: Path | None

@@ -27,12 +27,23 @@ MOST_POINTS = 1_000
 
 @dataclass
 class Comparison:
+    """Several models on one sample of designs.
+
+    Attributes:
+        models: A row for each model and metric: the median `seconds` of a solve, the designs that `failed`, and
+            against the last model the `correlation` and the fields of `surrogates.Errors`.
+        variables: A row for each model, metric and variable: its share of the squared `gradient`, and of the
+            variance by itself (`sobol_first`) and with its interactions (`sobol_total`).
+        samples: A row for each model and design, as a sweep gives it.
+        evaluations: The solves that this call made, by model.
+        warnings: What to know before trusting the numbers.
+        seconds: The time that the comparison took, without the report.
+        report: The path of the HTML report, if `out` named a folder.
+    """
+
     study: Definition
-    # A row for each model and metric: its cost, and its errors and correlation against the last model.
     models: "pd.DataFrame"
-    # A row for each model, metric and variable: its share of the squared gradient, and its Sobol indices.
     variables: "pd.DataFrame"
-    # A row for each model and design, as a sweep gives it.
     samples: "pd.DataFrame"
     evaluations: dict[str, int]
     warnings: list[str]

@@ -12,7 +12,14 @@ EASING = problem.EASING
 
 @dataclass(frozen=True)
 class Alternative:
-    """A runner-up. Unless it is `solved`, its objective is the corrected cheap model's, give or take `deviation`."""
+    """A runner-up of a search.
+
+    Attributes:
+        design: Its variables, in SI units.
+        objective: Its objective, in SI units. Unless it is `solved`, this is the corrected cheap model's estimate.
+        deviation: The standard deviation of that estimate.
+        solved: Whether it was solved on the last model.
+    """
 
     design: dict[str, Any]
     objective: float

@@ -48,7 +48,18 @@ class ScoredDesign:
 
 @dataclass
 class Result(ShownAsHtml):
-    """`metrics` were solved at `design` on the last model. If no design is feasible, `design` is the closest."""
+    """What an optimisation found.
+
+    Attributes:
+        design: The variables and the values linked to them, in SI units. If no design is feasible, the closest one.
+        metrics: Those of `design`, in SI units. They were solved on the last model, and never come from a surrogate.
+        feasible: Whether `design` meets every constraint.
+        warnings: What to know before trusting the numbers.
+        reason: Why the search stopped.
+        evaluations: The solves that this call made, by model. Those found in the ledger do not count.
+        seconds: The time that the search took, without the report.
+        report: The path of the HTML report, if `out` named a folder.
+    """
 
     design: dict[str, Any]
     metrics: Metrics
@@ -140,6 +151,7 @@ class Result(ShownAsHtml):
 
     @property
     def violated(self) -> list[str]:
+        """The constraints that the design misses, as the study wrote them."""
         limits = zip(self.study.constraints, self.best.constraints, strict=True)
         return [constraint.text for constraint, excess in limits if not excess <= 0]
 
@@ -155,15 +167,22 @@ class Result(ShownAsHtml):
 
     @property
     def front(self) -> "pd.DataFrame":
-        """The Pareto set as a table."""
+        """The Pareto set, as a table like a sweep's: the feasible designs that no other beats in every objective."""
         return frame(self.study, [trial.step for trial in self.pareto])
 
     @property
     def history(self) -> "pd.DataFrame":
-        """Every design tried, on every model, in order."""
+        """Every design tried, on every model and in order, as a table like a sweep's."""
         return frame(self.study, self.steps)
 
     def evaluation(self, model: Any = None) -> Evaluation:
-        """The answer solved anew, on the last model unless another is named."""
+        """Solve the best design again, for its fields, its S-parameters or a check.
+
+        Args:
+            model: As for `Study.evaluate`. By default, the search's last model.
+
+        Returns:
+            What `Study.evaluate` gives for that design.
+        """
         level = self.study.level(self.models[-1] if model is None else model)
         return self.study.subject.evaluate(self.study.space.values(self.best.step.design), level)

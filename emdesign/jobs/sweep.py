@@ -28,7 +28,16 @@ BLOCK = 4000  # designs in hand at once, which bounds the memory
 
 @dataclass
 class Sweep:
-    """`table` has a row for each model and design, and `file` holds it if there is an output folder."""
+    """What a sweep found.
+
+    Attributes:
+        table: A row for each model and design, in the SI units that `attrs["units"]` names.
+        evaluations: The solves that this call made, by model.
+        seconds: The time that the sweep took, without the report.
+        finished: False for a stored sweep that was cut short.
+        report: The path of the HTML report, if `out` named a folder.
+        file: The path of the table's CSV file, likewise.
+    """
 
     study: Definition
     table: "pd.DataFrame"
@@ -41,10 +50,12 @@ class Sweep:
 
     @property
     def failed(self) -> int:
+        """How many rows have no metrics."""
         return int(self.table["failure"].notna().sum())
 
     @property
     def warnings(self) -> list[str]:
+        """The first few of the designs' warnings, and the first failure."""
         found = [*self.notes, *self.table["warnings"].dropna().unique()[:5]]
         if self.failed:
             found.append(f"{self.failed} of the designs failed. The first: {self.table['failure'].dropna().iloc[0]}")

@@ -40,6 +40,7 @@ class CoreCatalogue(Mapping[str, Core]):
 
 
 def cores() -> Mapping[str, Core]:
+    """Every core material in the catalogue, by its full name."""
     return CoreCatalogue()
 
 
@@ -62,7 +63,14 @@ def named_core(name: str) -> Core | None:
 
 
 def core_family(words: str) -> list[str]:
-    """The cores that every word describes: by family ("power ferrite"), maker, composition or series ("Kool Mu")."""
+    """Look up core materials by what they are.
+
+    Args:
+        words: A family ("power ferrite"), a maker, a composition or a series ("Kool Mu"), or several of those.
+
+    Returns:
+        The names of the catalogue's materials that every word describes.
+    """
     wanted = _words(words)
     found = [name for name, tags in _tags().items() if wanted and wanted <= tags]
     if not found:

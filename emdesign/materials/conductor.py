@@ -7,15 +7,24 @@ from emdesign.errors import InputError
 
 @dataclass(frozen=True)
 class Conductor:
-    """`conductivity` is in S/m at `temperature`, in °C. Resistivity goes as 1 + `temperature_coefficient`·(T − 20)."""
+    """The metal of a wire or a shield. Its resistivity goes as 1 + `temperature_coefficient`·(T − 20 °C).
+
+    Attributes:
+        conductivity: In S/m, at `temperature`.
+        name: For reports.
+        temperature_coefficient: In 1/K.
+        temperature: In °C.
+        density: In kg/m³, or 0 if it is not known. No solve depends on it.
+    """
 
     conductivity: float
     name: str = ""
     temperature_coefficient: float = 0.0
     temperature: float = 20.0
-    density: float = field(default=0.0, repr=False)  # kg/m³, or 0 if it is not known. No solve depends on it.
+    density: float = field(default=0.0, repr=False)
 
     def at(self, temperature: float) -> "Conductor":
+        """The same metal at `temperature`, in °C."""
         if not self.temperature_coefficient:
             return self
         now, then = (1 + self.temperature_coefficient * (t - 20) for t in (self.temperature, temperature))

@@ -47,8 +47,17 @@ class Magnetisation(Protocol):
 class Core:
     """A core's material as a solid body: every figure includes `stacking_factor`, and holds at `temperature`.
 
-    Without `dispersion`, `mu_r` holds at every frequency. With it, `mu_r` is the static value and the terms give the
-    shape of the susceptibility.
+    `core_from` makes one from a name or from data. `Core(mu_r=2000)` is an ideal one, which is linear.
+
+    Attributes:
+        mu_r: The relative permeability, μ′ − jμ″. Without `dispersion` it holds at every frequency. With it, it is the
+            static value, and the terms give the shape of the susceptibility.
+        name: For reports.
+        temperature: In °C.
+        spread: The permeability's relative tolerance, ±.
+        valid_range: The frequencies, in hertz, between which the permeability is known.
+        density: In kg/m³. This and the next are a ferrite's, unless given.
+        thermal_conductivity: In W/(m·K).
     """
 
     mu_r: complex
@@ -65,16 +74,17 @@ class Core:
     temperature: float = ROOM
     warming: TemperatureLaw | None = None
     isotherms: tuple[Isotherm, ...] = ()  # of a user's table; they outrank `warming` below the Curie point
-    spread: float = 0.0  # the permeability's relative tolerance, ±
-    valid_range: tuple[float, float] = (0.0, math.inf)  # Hz
-    density: float = 4800.0  # kg/m³. This and the next are a ferrite's, unless given
-    thermal_conductivity: float = 3.5  # W/(m·K)
+    spread: float = 0.0
+    valid_range: tuple[float, float] = (0.0, math.inf)
+    density: float = 4800.0
+    thermal_conductivity: float = 3.5
     family: str = field(default="", repr=False, compare=False)
     maker: str = field(default="", repr=False, compare=False)
     source: str = field(default="", repr=False, compare=False)
 
     @property
     def curie_temperature(self) -> float:
+        """In °C. Infinite where it is not known."""
         return self.warming.curie if self.warming else math.inf
 
     @property
@@ -89,13 +99,13 @@ class Core:
         return bool(self.permittivity and abs(whole) < _SCREENING_PERMITTIVITY)
 
     def permeability(self, frequency: Array) -> Array:
-        """Relative, μ′ − jμ″."""
+        """The relative small-signal permeability, μ′ − jμ″, at each `frequency` in hertz."""
         if not self.dispersion:
             return np.full(np.shape(frequency), self.mu_r, complex)
         return np.asarray(1 + (self.mu_r - 1) / _static(self.dispersion) * susceptibility(self.dispersion, frequency))
 
     def relative_permittivity(self, frequency: Array) -> Array:
-        """ε′ − jε″, without the conduction current."""
+        """ε′ − jε″ at each `frequency` in hertz, without the conduction current."""
         relaxing = susceptibility(self.polarisation, frequency) if self.polarisation else np.zeros(np.shape(frequency))
         return np.asarray(self.permittivity + relaxing, complex)
 
@@ -114,10 +124,16 @@ class Core:
     def loss_density(
         self, time: Array, flux_density: Array, temperature: float | None = None, bias: float = 0
     ) -> float:
-        """The whole loss in W/m³, for the corners of one period in s and T, the last equal to the first.
+        """The core loss under a periodic flux.
 
-        `temperature` is in °C, and by default the core's own: 25 unless it came from `at`. `bias` is the direct field
-        in A/m.
+        Args:
+            time: In seconds, at the corners of one period. Straight lines join them.
+            flux_density: In tesla at those corners, without its mean. The last equals the first.
+            temperature: In °C. By default the core's own, which is 25 unless it came from `at`.
+            bias: The direct field, in A/m.
+
+        Returns:
+            The whole loss, in W/m³.
         """
         flux_density = np.asarray(flux_density, float)
         if not math.isfinite(bias):
@@ -158,7 +174,10 @@ class Core:
         return replace(self, mu_r=mu_r, dispersion=dispersion, magnetisation=curve)
 
     def at(self, temperature: float) -> "Core":
-        """With the permeability, saturation and loss of `temperature`, in °C. Past its Curie point it is as air."""
+        """The same material at `temperature`, in °C, with that permeability, saturation and loss.
+
+        Past its Curie point it is as air.
+        """
         if not -273.15 < temperature < math.inf:
             raise InputError(f"temperature = {temperature} is not a temperature in °C.")
         if temperature == self.temperature or not (self.warming or self.loss or self.isotherms):

@@ -30,13 +30,25 @@ _GRID_DEPTH = 1e-3  # of the largest amplitude. Weaker points hold a millionth o
 
 
 def triangle(duty: float = 0.5) -> tuple[Array, Array]:
-    """A ripple that rises for the share `duty` of the period."""
+    """The `waveform` of a ripple that rises for the share `duty` of the period."""
     return np.array([0, duty, 1.0]), np.array([-1, 1, -1.0])
 
 
 def loss_density(
     core: "Core", frequency: float, amplitude: Array | float, waveform: FluxShape = None, bias: Array | float = 0.0
 ) -> Array:
+    """The core loss under one waveform, at many amplitudes and biases.
+
+    Args:
+        core: The material, at its own temperature. `core.at(100)` is that at 100 °C.
+        frequency: Of the waveform, in hertz.
+        amplitude: Half the flux density's swing, in tesla.
+        waveform: The corners of one period as (times, values), of which only the shape matters. By default, a sine.
+        bias: The direct field at the middle of the swing, in A/m.
+
+    Returns:
+        The whole loss in W/m³, in the shape of `amplitude` and `bias` broadcast together.
+    """
     linear, excess = _per_square_tesla(core, frequency, amplitude, waveform, bias)
     return (linear + excess) * np.square(amplitude)
 

@@ -74,7 +74,16 @@ _RIVALS = (
 
 
 def core_from(spec: Any, folder: Path | str = ".") -> Core | None:
-    """The core for a catalogue name or an inline table, whose files are relative to `folder`. None is air."""
+    """A core's material, from what a study file writes for `core`.
+
+    Args:
+        spec: A name in the catalogue, such as "N87" or "Kool Mu 60"; or a dictionary, such as `{"mu_r": 5000}` or
+            `{"base": "N87", "file": "measured.csv"}`.
+        folder: Where the files that it names lie.
+
+    Returns:
+        The material at 25 °C, or None for "air".
+    """
     if spec is None or isinstance(spec, Core):
         return spec
     if not isinstance(spec, Mapping):
@@ -87,7 +96,14 @@ def core_from(spec: Any, folder: Path | str = ".") -> Core | None:
 
 
 def conductor_from(spec: Any) -> Conductor:
-    """The wire for a catalogue name or an inline table, at 20 °C."""
+    """A wire's metal, from what a study file writes for `wire`.
+
+    Args:
+        spec: "copper", "aluminium" or "silver"; or a dictionary, such as `{"conductivity": "59.6 MS/m"}`.
+
+    Returns:
+        The metal at 20 °C.
+    """
     if isinstance(spec, Conductor):
         return spec
     if not isinstance(spec, Mapping):

@@ -21,9 +21,16 @@ _NAMES = {"series": ("L0", "Rw+Rc", "Cp"), "parallel": ("L0", "Rw", "Cp", "Rc")}
 
 @dataclass(frozen=True)
 class CircuitFit:
-    """`values` are in SI units, and a name's first letter is its kind. An element that the data do not show is absent.
+    """An equivalent circuit. Its errors are relative ones of the complex impedance, |ln(Z_circuit / Z)|.
 
-    The errors are relative ones of the complex impedance, |ln(Z_circuit / Z)|, over all measured points.
+    Attributes:
+        name: "series", "parallel" or "ladder".
+        network: The circuit. `network.impedance(frequency)` gives ohms from hertz.
+        values: The elements in ohms, henries and farads, as a name's first letter says. An element that the data do
+            not show is absent.
+        rms_error: Over all measured points.
+        max_error: The largest.
+        max_error_db: The largest error of the magnitude, in decibels.
     """
 
     name: str
@@ -31,17 +38,27 @@ class CircuitFit:
     values: dict[str, float]
     rms_error: float
     max_error: float
-    max_error_db: float  # of the magnitude
+    max_error_db: float
 
     @property
     def summary(self) -> str:
+        """The elements and their values, in a line of text."""
         if len(self.values) > 8:
             return f"{len(self.values)} resistors, inductors and capacitors"
         return ", ".join(f"{name} = {show(value, UNITS[name[0]])}" for name, value in self.values.items())
 
 
 def fit_circuits(frequency: Array, impedance: Array) -> list[CircuitFit]:
-    """The circuits "series" and "parallel", and the wide-band passive "ladder"."""
+    """Fit equivalent circuits to an impedance.
+
+    Args:
+        frequency: (frequencies,), in hertz.
+        impedance: (frequencies,), complex and in ohms.
+
+    Returns:
+        Three circuits. "series" is Cp ∥ (R + L0), "parallel" is Cp ∥ Rc ∥ (Rw + L0), and "ladder" is a passive one
+        with as many elements as the whole band needs.
+    """
     ladder = fit_impedance(frequency, impedance)
     counts: Counter[str] = Counter()
     numbered = {}

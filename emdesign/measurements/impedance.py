@@ -15,21 +15,32 @@ from emdesign.tables.sweeps import in_rising_order
 
 @dataclass(frozen=True)
 class Measurement:
-    frequency: Array  # (F,), rising and above 0
-    impedance: Array  # (F,), complex
+    """A part's measured impedance.
+
+    Attributes:
+        frequency: (frequencies,), in hertz: rising, and above 0.
+        impedance: (frequencies,), complex and in ohms.
+    """
+
+    frequency: Array
+    impedance: Array
 
     def within(self, start: float, stop: float) -> "Measurement":
+        """The points from `start` to `stop`, in hertz."""
         rows = (self.frequency >= start) & (self.frequency <= stop)
         return Measurement(self.frequency[rows], self.impedance[rows])
 
 
 def read_impedance(path: Path | str, fixture: str | None = None, pins: str | None = None) -> Measurement:
-    """The impedance in a Touchstone file or an analyser's table. That of a four-port choke is its common-mode one.
+    """Read a part's impedance from a Touchstone file or an impedance analyser's table.
 
     Args:
         path: The file.
         fixture: How the part sat in a two-port measurement, if the data do not show it. One of `FIXTURES`.
         pins: The start and the end of each winding of a four-port, as "1-4 2-3", if the data do not show them.
+
+    Returns:
+        The impedance over frequency. That of a four-port choke is its common-mode one.
     """
     path = Path(path)
     fixture = read_fixture(fixture) if fixture else None

@@ -39,8 +39,15 @@ _COUNT = re.compile(r"(?im)^values\W+([0-9]{1,9})\s*$")
 
 
 class Trace(NamedTuple):
-    frequency: Array  # (F,), rising
-    level: Array  # (F,), dBµV
+    """One detector's readings.
+
+    Attributes:
+        frequency: (frequencies,), in hertz and rising.
+        level: (frequencies,), in dBµV.
+    """
+
+    frequency: Array
+    level: Array
 
 
 @dataclass(frozen=True)
@@ -51,9 +58,15 @@ class _Reading:
 
 
 def read_spectrum(path: Path | str) -> dict[str, Trace]:
-    """The levels of each detector: `PEAK`, `QUASI_PEAK`, `AVERAGE`, or `UNNAMED` where the file does not say.
+    """Read conducted noise, as a receiver or a spectrum analyser saved it.
 
     Where a detector has several readings at one frequency, such as one for each line, the highest is kept.
+
+    Args:
+        path: The file. Its levels may be in dBµV, dBmV, dBV, dBm or volts.
+
+    Returns:
+        A trace for each detector that it holds: "peak", "quasi-peak", "average", or "" where the file does not say.
     """
     sheet = read_sheet(path)
     if _LEVEL_UNIT.search(_text(sheet.rows[:HEAD])):

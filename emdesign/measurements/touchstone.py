@@ -42,7 +42,14 @@ def is_touchstone(path: Path | str) -> bool:
 
 
 def read_touchstone(path: Path | str) -> "skrf.Network":
-    """The network in a file named .s1p, .s2p, … or .ts, as it stands there but for the order of its frequencies."""
+    """Read a Touchstone file of version 1 or 2.
+
+    Args:
+        path: A file named .s1p, .s2p, … or .ts, of up to 64 ports.
+
+    Returns:
+        The network as it stands there, but with its frequencies in rising order.
+    """
     import skrf
 
     path = Path(path)

@@ -33,7 +33,14 @@ def _modal_waves(mode: str, ports: int) -> Array:
 
 
 def mixed_mode(s: Array) -> Array:
-    """(..., 4, 4), in the order d1, d2, c1, c2: for 100 Ω between the lines, and 25 Ω from both to earth."""
+    """The mixed-mode S-parameters of a four-port whose lines are 1–2 and 3–4.
+
+    Args:
+        s: (..., 4, 4), single-ended and for 50 Ω.
+
+    Returns:
+        (..., 4, 4), in the order d1, d2, c1, c2: for 100 Ω between the lines, and 25 Ω from both to earth.
+    """
     waves = np.vstack([_modal_waves(mode, 4) for mode in "dc"])
     return waves @ s @ waves.T
 
@@ -123,7 +130,18 @@ def transfer(name: str, ports: int, terminations: str | None = None) -> Transfer
 
 
 def insertion_loss(s: Array, frequency: Array, response: str = "S21", terminations: str = "50/50") -> Array:
-    """In decibels, from S-parameters (..., F, ports, ports) for 50 Ω."""
+    """A filter's insertion loss.
+
+    Args:
+        s: (..., frequencies, ports, ports), single-ended and for 50 Ω.
+        frequency: (frequencies,), in hertz.
+        response: Such as "S21", "common_mode" or "differential_mode".
+        terminations: The source and the load in ohms, as in CISPR 17: "50/50", "0.1/100" or "100/0.1". "LISN" puts the
+            50 Ω / 50 µH V-network on each input line, and 50 Ω at the output.
+
+    Returns:
+        (..., frequencies), in decibels: positive where the filter attenuates.
+    """
     if terminations not in TERMINATIONS:
         raise InputError(f"unknown terminations {terminations!r}. Choose from {', '.join(TERMINATIONS)}.")
     return -decibels(transfer(response, s.shape[-1], terminations)(s, frequency))

@@ -83,22 +83,23 @@ class FieldLevel(Level):
 
 @dataclass
 class ComponentEvaluation(Evaluation):
-    """`operation` is that of the operating point with the most loss."""
+    """The evaluation of a wound component. With several operating points, its fields are those with the most loss."""
 
     operation: Operation = field(repr=False)
     corners: Corners = field(repr=False)
 
     def extremes(self, metric: str) -> tuple[Any, Any]:
-        """The least and the most that a metric comes to within the tolerances."""
+        """The least and the most that a metric comes to within the tolerances, in its SI unit."""
         return self.corners.extremes(metric)
 
     @property
     def model(self) -> str:
-        """The one that was used, which is a better one than the level's where saturation called for it."""
+        """The name of the model that was used. It is a better one than was asked for, where saturation needs that."""
         return self.operation.model.name
 
     @property
     def component(self) -> Component:
+        """The geometry and materials that were solved."""
         return self.operation.component
 
     @property

@@ -33,16 +33,28 @@ def minimize(
     jobs: int = 1,
     time_limit: float | None = None,
 ) -> OptimizeResult:
-    """Minimise `fun(x)` within `bounds`, a pair for each variable or a `Bounds`, in at most `budget` calls.
+    """Minimise an expensive function in few calls, with SciPy's conventions.
 
-    `constraints` are SciPy's objects or dictionaries, whose functions are called wherever `fun` is. `low_fidelity`
-    lists cheap approximations of `fun`, cheapest first. Each may return the nonlinear constraints' values after its
-    objective; if it does not, their own functions are called with it. A design at which a function raises an exception
-    or gives NaN has failed, and is avoided. `jobs` processes call `fun` side by side. With more than one, or with a
-    `time_limit` in seconds for each call, no function runs in this process, and a crash or a hang is a failure too.
+    A design at which a function raises an exception or gives NaN has failed, and is avoided.
 
-    The result has `x`, `fun`, `success` (x is feasible), `message`, `maxcv` (the largest violation), `nfev` (calls of
-    `fun`), `nfev_low_fidelity` and `history`.
+    Args:
+        fun: From the array x of the variables to the objective.
+        bounds: A pair (low, high) for each variable, or a `scipy.optimize.Bounds`.
+        constraints: SciPy's objects or dictionaries. Their functions are called wherever `fun` is.
+        low_fidelity: Cheap approximations of `fun`, cheapest first. Each may return the nonlinear constraints' values
+            after its objective. If it does not, their own functions are called with it.
+        integrality: For each variable, whether it is a whole number.
+        x0: A design to start from.
+        method: "auto", or the name of another method.
+        budget: The most calls of `fun`. By default 20, and 20 more for each variable.
+        seed: Fixes the whole run.
+        jobs: How many processes call `fun` side by side.
+        time_limit: In seconds, for each call. With it, or with several `jobs`, no function runs in this process, and a
+            crash or a hang is a failure too.
+
+    Returns:
+        A `scipy.optimize.OptimizeResult` with `x`, `fun`, `success` (x is feasible), `message`, `maxcv` (the largest
+        violation), `nfev` (calls of `fun`), `nfev_low_fidelity` and `history`.
     """
     variables = read_variables(bounds, integrality)
     functions = [*([low_fidelity] if callable(low_fidelity) else low_fidelity or ()), fun]

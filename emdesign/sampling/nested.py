@@ -11,7 +11,16 @@ from emdesign.sampling.limits import MOST_SPREAD_POINTS, checked_count
 
 
 def extend(existing: Array, points: int, seed: int = 0) -> Array:
-    """`points` new points, each in the largest gap that `existing` (n, d) and the earlier new ones leave."""
+    """New points, each in the largest gap that a plan and the earlier new ones leave.
+
+    Args:
+        existing: (n, dimensions), each number from 0 to 1.
+        points: How many to add, up to 2,000.
+        seed: Fixes the result.
+
+    Returns:
+        (points, dimensions): the new points alone.
+    """
     from scipy.spatial import KDTree
 
     checked_count(points, MOST_SPREAD_POINTS, "the extension of a plan")
@@ -30,7 +39,16 @@ def extend(existing: Array, points: int, seed: int = 0) -> Array:
 
 
 def nested(sizes: Sequence[int], dimensions: int, seed: int = 0) -> list[Array]:
-    """A plan of each size, every smaller one being the first rows of every larger one, as for co-kriging."""
+    """Plans of which every smaller one is the first rows of every larger one, as for co-kriging.
+
+    Args:
+        sizes: The number of points in each.
+        dimensions: The number of variables.
+        seed: Fixes the result.
+
+    Returns:
+        A plan (size, dimensions) for each size, in the order given. Each number is from 0 to 1.
+    """
     smallest, *larger = sorted({checked_count(size) for size in sizes})
     largest = maximin(smallest, dimensions, np.random.default_rng(seed))
     if larger:

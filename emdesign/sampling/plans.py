@@ -38,11 +38,19 @@ PLANS = (*_GRIDS, *_SCATTERED, *_TWO_LEVEL)
 
 
 def plan(name: str, points: int | Sequence[int], dimensions: int, seed: int = 0) -> Array:
-    """A plan (n, dimensions) in the unit box.
+    """Points at which to sample a function.
 
-    A scattered plan has exactly `points` points. A grid has the nearest count that fills every axis alike, or takes
-    a count for each axis. `factorial` is all corners; the fractional and composite plans take the largest fraction
-    of the corners that `points` allows.
+    Args:
+        name: The scattered plans are "sobol", "random", "latin", "maximin" and "audze-eglais". The grids are "grid"
+            and "chebyshev". The others are "factorial", "fractional-factorial" and "central-composite".
+        points: A scattered plan has exactly so many. A grid has the nearest count that fills every axis alike, or takes
+            a count for each axis. "factorial" is all corners. The fractional and composite plans take the largest
+            fraction of the corners that `points` allows.
+        dimensions: The number of variables.
+        seed: Fixes a scattered plan.
+
+    Returns:
+        (n, dimensions), each number from 0 to 1.
     """
     key = name.strip().casefold().replace("_", "-").replace(" ", "-").replace("–", "-")
     if key not in PLANS:

@@ -238,7 +238,13 @@ class Subject(ABC):
 
 @dataclass
 class Evaluation(ShownAsHtml):
-    """One design, solved on one model. Reading a costly metric may add to `warnings`."""
+    """One design, solved on one model.
+
+    Attributes:
+        metrics: A mapping from names to values in SI units. Each is computed when first read. Where `frequency` is an
+            array, so is each metric that depends on it.
+        warnings: What to know before trusting the numbers. Reading a metric that needs further solves may add to them.
+    """
 
     subject: Subject = field(repr=False)
     values: Values = field(repr=False)
@@ -248,13 +254,15 @@ class Evaluation(ShownAsHtml):
 
     @property
     def model(self) -> str:
+        """The name of the model that solved it."""
         return self.level.name
 
     @property
     def design(self) -> dict[str, Any]:
-        """Every number and word that the study sets."""
+        """Every number and word that the study sets, by name and in SI units."""
         return {name: value for name, value in self.values.items() if isinstance(value, int | float | str)}
 
     @property
     def network(self) -> Any:
+        """The S-parameters for 50 Ω over the study's [band], as a `skrf.Network`."""
         return self.subject.network(self.values, self.level)

@@ -13,20 +13,35 @@ from emdesign.surrogates.unit_box import UnitBox
 
 
 class CoKriging(RegressorMixin, BaseEstimator):
-    """y_l(x) = ρ_l · y_{l−1}(x) + ∇y_0(x) · (shift_l + stretch_l · x) + δ_l(x), with each δ_l kriged.
+    """Kriging of an accurate model that also learns from the results of cheaper ones.
 
-    The middle term is a linearised space mapping, for a cheap model whose features lie a little off their places. It
-    stays near zero unless the data call for it. The options are `Kriging`'s; `trend` is that of δ.
+    y_l(x) = ρ_l · y_{l−1}(x) + ∇y_0(x) · (shift_l + stretch_l · x) + δ_l(x), with each δ_l kriged. The middle term is a
+    linearised space mapping, for a cheap model whose features lie a little off their places. It stays near zero unless
+    the data call for it. The levels' points need not be nested: each is regressed on the prediction of the one below.
 
-    The levels' points need not be nested: each level is regressed on the prediction of the one below. After fitting,
-    `rho_` holds ρ for every level but the first.
+    Args:
+        kernel: As for `Kriging`.
+        trend: That of δ: "constant", "linear" or "quadratic".
+        noise: As for `Kriging`.
+
+    Attributes:
+        rho_: After fitting, ρ for every level but the first.
     """
 
     def __init__(self, kernel: str = "auto", trend: str = "linear", noise: float | str = "auto") -> None:
         self.kernel, self.trend, self.noise = kernel, trend, noise
 
     def fit(self, X: Array, y: Array, level: Array | None = None) -> Self:
-        """`level` numbers each row's model, the most accurate highest. Without it, this is kriging."""
+        """Fit the results of all levels.
+
+        Args:
+            X: (n, variables).
+            y: (n,).
+            level: (n,): a number for each row's model, the most accurate highest. Without it, this is kriging.
+
+        Returns:
+            The estimator.
+        """
         X, y = validate_data(self, X, y, y_numeric=True, dtype=float)
         level = np.zeros(len(y)) if level is None else np.asarray(level, float)
         if level.shape != y.shape or not np.isfinite(level).all():
@@ -48,7 +63,7 @@ class CoKriging(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Array, return_std: bool = False) -> Any:
-        """The mean, and on request the standard deviation, of the most accurate level."""
+        """As `Kriging.predict`, for the most accurate level."""
         check_is_fitted(self)
         x = self.box_(validate_data(self, X, reset=False, dtype=float)) - 0.5
         return in_blocks(lambda block: self._climb(block)[:2], x, return_std)

@@ -35,17 +35,25 @@ MAPPING = (0.01, 2)
 class Kriging(RegressorMixin, BaseEstimator):
     """A trend plus a Gaussian process, with a length for each variable. It needs no scaling and no tuning.
 
-    `kernel` is "gaussian", "matern32", "matern52", "power_exponential" (the likeliest exponent of 1, 1.5, 1.9 and 2),
-    or "auto" for the likelier of the Gaussian and Matérn 5/2. `trend` is "constant", "linear" or "quadratic". `noise`
-    is the standard deviation of the errors in y: 0 interpolates, and "auto" estimates it, which interpolates too when
-    the data are smooth. Values of one sign are modelled by their logarithm if that is clearly likelier.
-    After fitting, `length_scales_` and `noise_` are in the units of X and y.
+    Values of one sign are modelled by their logarithm if that is clearly likelier. It takes up to 5,000 points.
+
+    Args:
+        kernel: "gaussian", "matern32", "matern52", "power_exponential" (the likeliest exponent of 1, 1.5, 1.9 and 2),
+            or "auto" for the likelier of the Gaussian and Matérn 5/2.
+        trend: "constant", "linear" or "quadratic".
+        noise: The standard deviation of the errors in y. 0 interpolates. "auto" estimates it, which interpolates too
+            when the data are smooth.
+
+    Attributes:
+        length_scales_: After fitting, each variable's correlation length, in the units of X.
+        noise_: After fitting, the noise's standard deviation, in the unit of y.
     """
 
     def __init__(self, kernel: str = "auto", trend: str = "constant", noise: float | str = "auto") -> None:
         self.kernel, self.trend, self.noise = kernel, trend, noise
 
     def fit(self, X: Array, y: Array) -> Self:
+        """Fit the values y (n,) at the points X (n, variables), and return the estimator."""
         X, y = validate_data(self, X, y, y_numeric=True, dtype=float)
         self.box_ = UnitBox.around(X)
         self.level_ = krige(self.box_(X) - 0.5, y, np.empty((len(y), 0)), self.kernel, self.trend, self.noise)
@@ -56,7 +64,15 @@ class Kriging(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Array, return_std: bool = False) -> Any:
-        """The mean, and on request the standard deviation, of the function without its noise."""
+        """Predict the function, without its noise.
+
+        Args:
+            X: (n, variables).
+            return_std: Whether to give the standard deviation too.
+
+        Returns:
+            The mean (n,), or the mean and the standard deviation.
+        """
         check_is_fitted(self)
         x = self.box_(validate_data(self, X, reset=False, dtype=float)) - 0.5
         return in_blocks(lambda block: self.level_.predict(block, np.empty((len(block), 0))), x, return_std)

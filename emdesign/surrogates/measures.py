@@ -9,18 +9,33 @@ from emdesign.arrays import Array
 
 @dataclass(frozen=True)
 class Errors:
+    """How far predictions lie from the true values. A measure that constant values leave undefined is NaN.
+
+    Attributes:
+        rmse: The root mean square error.
+        maximum: The largest error.
+        nege: The mean square error over the range of the true values. It has their unit, so it suits only comparisons.
+        nrege: The root mean square error over that range.
+        r2: The squared correlation. It judges shape alone: a model that is twice too large scores 1.
+    """
+
     rmse: float
     maximum: float
-    # The mean square error over the range of the true values. It has their unit, so it suits only comparisons.
     nege: float
-    # The root mean square error over that range.
     nrege: float
-    # The squared correlation. It judges shape alone: a model that is twice too large scores 1.
     r2: float
 
 
 def errors(true: Array, predicted: Array) -> Errors:
-    """A measure that constant values leave undefined is NaN."""
+    """Compare predictions with the truth.
+
+    Args:
+        true: (n,).
+        predicted: (n,), in the same unit.
+
+    Returns:
+        The measures of their difference.
+    """
     true, predicted = np.asarray(true, float), np.asarray(predicted, float)
     miss = np.abs(predicted - true)
     square, span = float(np.mean(miss**2)), float(np.ptp(true)) or np.nan

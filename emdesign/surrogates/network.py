@@ -19,9 +19,13 @@ _REACH = 2
 
 
 class NeuralNetwork(RegressorMixin, BaseEstimator):
-    """scikit-learn's perceptron with tanh units, which make it smooth. `alpha` is the weight decay.
+    """scikit-learn's perceptron with tanh units, which make it smooth. It scales its own data.
 
-    `steps` bounds the training: iterations of L-BFGS on a small table, and sixty times as many batches on a large one.
+    Args:
+        layers: The units in each hidden layer. By default there are two, sized for the data.
+        alpha: The weight decay.
+        steps: Bounds the training: iterations of L-BFGS up to 1,500 points, and sixty times as many batches above.
+        random_state: The seed.
     """
 
     def __init__(

@@ -21,17 +21,27 @@ MOST_TERMS = 5_000
 
 
 class Polynomial(RegressorMixin, BaseEstimator):
-    """A polynomial of total degree `degree` that minimises Σ weight·residual² + alpha·|c − c₀|².
+    """A response surface: the polynomial that minimises Σ weight·residual² + alpha·|c − c₀|².
 
-    c₀ is the constant polynomial through the mean. The three bases span the same polynomials. `monomial` takes the
-    variables as they are, so that `coef_` and `powers_` read as a formula; the other two work on the data's box and
-    stay well conditioned at high degree.
+    c holds its coefficients, and c₀ those of the constant through the mean. It may have up to 5,000 terms.
+
+    Args:
+        degree: The highest total degree of a term.
+        basis: "chebyshev", "bernstein" or "monomial", which span the same polynomials. "monomial" takes the variables
+            as they are, so that `coef_` and `powers_` read as a formula. The other two stay well conditioned at high
+            degree.
+        alpha: The weight of the penalty on the coefficients.
+
+    Attributes:
+        coef_: After fitting, each term's coefficient.
+        powers_: After fitting, the power of each variable in each term, as (terms, variables).
     """
 
     def __init__(self, degree: int = 2, basis: str = "chebyshev", alpha: float = 0.0) -> None:
         self.degree, self.basis, self.alpha = degree, basis, alpha
 
     def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
+        """Fit the values y (n,) at the points X (n, variables), with weights (n,), and return the estimator."""
         if self.basis not in BASES:
             raise unknown("basis", self.basis, BASES)
         if self.degree < 0 or self.alpha < 0:

@@ -33,10 +33,15 @@ _RESOLVED = 1e-14
 
 
 class RadialBasis(RegressorMixin, BaseEstimator):
-    """Σ wᵢ·φ(|x − xᵢ|), plus a linear trend, through every point. Repeated points count once, with their mean.
+    """Σ wᵢ·φ(|x − xᵢ|), plus a linear trend, through each of up to 3,000 points.
 
-    Distances and `width` are measured in the data's unit box, and the default width has the least leave-one-out
-    error. `trend=False, scale=False` gives the textbook's form.
+    Repeated points count once, with their mean. `trend=False, scale=False` gives the textbook's form.
+
+    Args:
+        kernel: φ: "linear", "cubic", "thin_plate", "gaussian", "multiquadric" or "inverse_multiquadric".
+        width: Of the last three, as a distance. By default, the one with the least leave-one-out error.
+        trend: Whether to add the linear trend.
+        scale: Whether distances are measured with each variable scaled to its range in the data.
     """
 
     def __init__(
@@ -93,8 +98,12 @@ class RadialBasis(RegressorMixin, BaseEstimator):
 class ExtendedRadialBasis(RegressorMixin, BaseEstimator):
     """Multiquadrics, joined by non-radial functions of each coordinate's offset ξ from each point (E-RBF).
 
-    These are ξ itself, and for each side of the point a function that grows as ξ² up to |ξ| = `reach` and linearly
-    beyond. Of the many interpolants, the one with the least coefficients is taken. Lengths refer to the unit box.
+    These are ξ itself, and for each side of the point a function that grows as ξ² and then linearly. Of the many
+    interpolants, the one with the least coefficients is taken. It takes up to 3,000 points.
+
+    Args:
+        width: Of the multiquadrics, with each variable scaled to its range in the data.
+        reach: The |ξ| at which ξ² turns linear, on the same scale.
     """
 
     def __init__(self, width: float = 0.9, reach: float = 1.0) -> None:

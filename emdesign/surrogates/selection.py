@@ -13,9 +13,17 @@ from emdesign.surrogates.validation import validate
 
 
 class BestSurrogate(RegressorMixin, BaseEstimator):
-    """The candidate with the least k-fold RMSE, fitted to all points. It is `best_`; `errors_` has every one's errors.
+    """The candidate with the least cross-validated RMSE, fitted to all points.
 
-    The default candidates are those that the number of points can support and afford.
+    Args:
+        candidates: Any scikit-learn regressors. By default, those of this package that suit the number of points.
+        folds: Of the cross-validation.
+        random_state: The seed that deals the points into folds.
+
+    Attributes:
+        best_: After fitting, the chosen surrogate.
+        candidates_: After fitting, all that were tried.
+        errors_: After fitting, the `Errors` of each of those.
     """
 
     def __init__(

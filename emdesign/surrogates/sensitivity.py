@@ -13,9 +13,18 @@ _STEP = 1e-5
 
 
 def gradient_sensitivities(function: Function, bounds: Array, points: int = 4096, seed: int = 0) -> Array:
-    """Each variable's share of Σᵢ ∫ (∂f/∂xᵢ)² dx over the box `bounds` (d, 2) (Hadžiefendić 2022, equation 2.51).
+    """Each variable's share of Σᵢ ∫ (∂f/∂xᵢ)² dx (Hadžiefendić 2022, equation 2.51).
 
-    The shares depend on the variables' units. Where those differ, give a function of the unit box.
+    The shares depend on the variables' units. Where those differ, give a function of variables scaled from 0 to 1.
+
+    Args:
+        function: From points (n, variables) to values (n,), as a surrogate's `predict`.
+        bounds: A pair (low, high) for each variable.
+        points: At which the gradient is sampled.
+        seed: Fixes that sample.
+
+    Returns:
+        (variables,): shares that add up to 1.
     """
     low, high = np.asarray(bounds, float).T
     unit = _STEP + (1 - 2 * _STEP) * plan("sobol", points, len(low), seed)
@@ -27,20 +36,44 @@ def gradient_sensitivities(function: Function, bounds: Array, points: int = 4096
 
 
 def sensitivity_error(finer: Array, coarser: Array) -> Array:
-    """The signed relative change of sensitivities from a coarser model or sample to a finer one (equation 3.37)."""
+    """How much sensitivities change from a coarser model or sample to a finer one (Hadžiefendić 2022, equation 3.37).
+
+    Args:
+        finer: (variables,).
+        coarser: (variables,).
+
+    Returns:
+        (finer − coarser) / finer, or NaN where `finer` is zero.
+    """
     finer = np.asarray(finer, float)
     return np.divide(finer - coarser, finer, out=np.full(finer.shape, np.nan), where=finer != 0)
 
 
 @dataclass(frozen=True)
 class SobolIndices:
-    # Each variable's share of the variance: by itself, and with all its interactions.
+    """Each variable's share of a function's variance.
+
+    Attributes:
+        first: (variables,): by itself.
+        total: (variables,): with all its interactions.
+    """
+
     first: Array
     total: Array
 
 
 def sobol_indices(function: Function, bounds: Array, points: int = 4096, seed: int = 0) -> SobolIndices:
-    """For uniform variables, from (d + 3)·`points` values; `points` is rounded up to a power of two."""
+    """Sobol's indices, for variables that are uniform within their bounds.
+
+    Args:
+        function: From points (n, variables) to values (n,), as a surrogate's `predict`.
+        bounds: A pair (low, high) for each variable.
+        points: The sample's size, rounded up to a power of two. The function gets (variables + 3) times as many.
+        seed: Fixes that sample.
+
+    Returns:
+        Each variable's share of the variance.
+    """
     from scipy import stats
 
     low, high = np.asarray(bounds, float).T

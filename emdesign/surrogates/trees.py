@@ -15,7 +15,17 @@ LIBRARIES = ("scikit-learn", "xgboost")
 
 
 class BoostedTrees(RegressorMixin, BaseEstimator):
-    """Boosted trees on scaled data: both libraries work in single precision and ignore gains below a fixed size."""
+    """Gradient-boosted trees, for large tables and for responses with steps.
+
+    It scales its own data, since both libraries work in single precision and ignore gains below a fixed size.
+
+    Args:
+        trees: How many.
+        depth: The greatest depth of each.
+        rate: The learning rate.
+        library: "scikit-learn", or "xgboost", which needs the extra `trees`.
+        random_state: The seed.
+    """
 
     def __init__(
         self,

@@ -16,10 +16,19 @@ SCHEMES = ("k-fold", "hold-out", "bootstrap")
 def validate(
     surrogate: BaseEstimator, X: Array, y: Array, scheme: str = "k-fold", rounds: int = 5, seed: int = 0
 ) -> Errors:
-    """The errors on the points left out of `rounds` fits.
+    """Judge a surrogate on points that it was not fitted to.
 
-    `k-fold` leaves out each point once, `hold-out` a random fifth, and `bootstrap` what a draw with replacement
-    misses. The rounds' predictions are pooled: measured fold by fold, r² would be 1 for any fold of two points.
+    Args:
+        surrogate: Any scikit-learn regressor. Copies of it are fitted.
+        X: The points, as (n, variables).
+        y: Their values, as (n,).
+        scheme: "k-fold" leaves out each point once, "hold-out" a random fifth, and "bootstrap" what a draw with
+            replacement misses.
+        rounds: How many fits are made.
+        seed: Fixes which points are left out.
+
+    Returns:
+        The errors of all rounds' predictions together. Fold by fold, r² would be 1 for any fold of two points.
     """
     true, predicted = left_out(surrogate, np.asarray(X), np.asarray(y), scheme, rounds, seed)
     return errors(true, predicted)

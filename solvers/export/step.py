@@ -16,7 +16,12 @@ MILLIMETRE = 1e-3
 
 
 def write_step(component: Component, path: Path | str) -> None:
-    """Write the `component` to `path`, whatever its suffix."""
+    """Write a component as STEP solids, in millimetres: one for each core, each turn and each straight piece of a lead.
+
+    Args:
+        component: Such as an evaluation's `component`.
+        path: Of the file, whatever its suffix.
+    """
     # OpenCASCADE picks the format by the suffix, and reports no failure to write.
     with gmsh_session() as gmsh, TemporaryDirectory() as folder:
         occ, draft = gmsh.model.occ, Path(folder) / "component.step"

@@ -17,12 +17,14 @@ _KINDS = {3: "triangle", 4: "tetra", 8: "hexahedron"}
 
 
 def write_vtu(component: Component, response: Response, currents: Array, path: Path | str) -> None:
-    """Write the field at the first frequency. Each phasor `name` comes with `name_imaginary` and `name_magnitude`.
+    """Write the field at the first frequency for ParaView, in SI units.
+
+    Each phasor `name` comes with `name_imaginary` and `name_magnitude`.
 
     Args:
         component: What was solved.
-        response: Its solution.
-        currents: (W,), rms.
+        response: Its solution, on a finite-element model.
+        currents: One for each winding, in amperes rms.
         path: Of the file.
     """
     import meshio
