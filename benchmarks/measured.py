@@ -1,7 +1,7 @@
 """Predictions against measured chokes. --plot draws the figure of docs/measurements.md."""
 
-import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from harness import REFERENCE, with_shared
@@ -9,8 +9,26 @@ from harness import REFERENCE, with_shared
 import emdesign
 from emdesign.measurements import read_impedance
 
-# The lowest and highest turn count, the highest frequency, and the target in dB.
-TARGETS = ((5, 30, 30e6, 1.0), (1, 50, 10e6, 2.0))
+HIGHEST = 30e6  # Hz: where conducted emission ends
+
+
+class Check(NamedTuple):
+    """The largest error of |Z| in dB, from the files' 100 kHz to `HIGHEST`, of each turn count that is no sample."""
+
+    core: str
+    samples: tuple[int, ...]
+    counts: range
+    is_blind: bool
+
+
+# A blind check was written down here before it was first run, and the method has not been changed since.
+# Whoever changes the calibration after reading these errors must strike `is_blind`.
+CHECKS = (
+    Check("W452", (3, 10, 20), range(31, 51), is_blind=True),
+    Check("W452", (3, 25, 50), range(31, 51), is_blind=True),
+    Check("W452", (3, 10, 20), range(1, 31), is_blind=False),
+    Check("W358", (3, 10, 20), range(1, 31), is_blind=False),
+)
 RING = {
     "component": {
         "kind": "choke",
@@ -28,15 +46,40 @@ RING = {
 }
 
 
-def held_out(study, folder, model):
-    """For each sample that the calibration has not seen: turns, frequencies, measured and predicted |Z|."""
-    seen = {sample.part.turns for sample in study.definition.subject.calibration.samples}
-    for path in sorted(folder.glob("*.s2p")):
-        if (turns := int(path.stem)) not in seen:
-            measured = read_impedance(path, "series-through")
+def held_out(check, folder, model):
+    """For each turn count that is no sample: the count, frequencies, and measured and predicted |Z|."""
+    files = {turns: folder / check.core / f"{turns:02}.s2p" for turns in (*check.samples, *check.counts)}
+    samples = [{"file": str(files[turns].resolve()), "turns": turns} for turns in check.samples]
+    study = emdesign.load_study(
+        REFERENCE / f"studies/measured_{check.core}.toml", {"calibration.measurements": samples}
+    )
+    for turns in check.counts:
+        if turns not in check.samples:
+            measured = read_impedance(files[turns], "series-through")
             frequency, impedance = measured.frequency[::4], measured.impedance[::4]
             metrics = study.evaluate(model, turns=turns, frequency=frequency).metrics
             yield turns, frequency, np.abs(impedance), metrics["common_mode_impedance"]
+
+
+def summary(check, rows):
+    """A row of the table: the largest errors on either side, and the median over the chokes of their largest."""
+    errors = {
+        turns: 20 * np.log10(predicted / measured)[frequency <= HIGHEST]
+        for turns, frequency, measured, predicted in rows
+    }
+    largest = {turns: np.abs(error).max() for turns, error in errors.items()}
+    worst = max(largest, key=largest.get)
+    every = np.concatenate(list(errors.values()))
+    cells = (
+        check.core,
+        ", ".join(map(str, check.samples)),
+        f"{len(errors)}, from {min(errors)} to {max(errors)}",
+        "yes" if check.is_blind else "no",
+        f"{np.median(list(largest.values())):.2f} dB",
+        f"{largest[worst]:.2f} dB, at {worst} turns",
+        f"{every.min():+.2f} to {every.max():+.2f} dB",
+    )
+    return f"| {' | '.join(cells)} |"
 
 
 def plot(rows, path):
@@ -55,40 +98,28 @@ def plot(rows, path):
 
 def main():
     parser = with_shared(__doc__)
-    parser.add_argument("--samples", type=Path, help="a clone of NUS-EMBench, which has every turn count")
+    parser.add_argument(
+        "--samples", type=Path, required=True, help="a clone of NUS-EMBench, which has every turn count"
+    )
     parser.add_argument("--model", default="fe2.5d")
     parser.add_argument("--plot", type=Path)
     options = parser.parse_args()
-    print("| Core | Unseen turn counts | Band | Largest error | At | Target |\n|---|---|---|---|---|---|")
-    for name in ("W358", "W452"):
-        start = time.process_time()
-        study = emdesign.load_study(REFERENCE / f"studies/measured_{name}.toml")
-        seconds = time.process_time() - start
-        rows = list(held_out(study, (options.samples or options.shared / "measured") / name, options.model))
-        for fewest, most, highest, target in TARGETS:
-            errors = {
-                turns: np.abs(20 * np.log10(predicted / measured))[frequency <= highest].max()
-                for turns, frequency, measured, predicted in rows
-                if fewest <= turns <= most
-            }
-            if errors:
-                worst, counts = max(errors, key=errors.get), f"{len(errors)}, from {min(errors)} to {max(errors)}"
-                band = f"100 kHz to {highest / 1e6:g} MHz"
-                print(f"| {name} | {counts} | {band} | {errors[worst]:.2f} dB | {worst} turns | ≤ {target:g} dB |")
-        if options.plot and name == "W358":
+    print("| Core | Samples' turns | Chokes predicted | Blind | Median choke | Worst choke | Range |")
+    print("|---" * 7 + "|")
+    for check in CHECKS:
+        rows = list(held_out(check, options.samples, options.model))
+        print(summary(check, rows))
+        if options.plot and check.core == "W358":
             plot([row for row in rows if row[0] in (1, 5, 30)], options.plot)
-    print(f"\nA calibration on three samples takes {seconds:.2f} s.")
 
     measured = read_impedance(options.shared / "measured/instruments/nanovna_ft240-43.s1p")
     band = (measured.frequency >= 1e6) & (measured.frequency <= 30e6)
-    print("\n| One turn on an FT240-43 ring, 1 to 30 MHz, uncalibrated | Error of magnitude | Target |\n|---|---|---|")
+    print("\n| One turn on an FT240-43 ring, 1 to 30 MHz, uncalibrated | Error of magnitude |\n|---|---|")
     ring = emdesign.load_study(RING)
     for clearance in (0.1e-3, 1e-3, 5e-3):  # The file does not say how the wire lay.
         metrics = ring.evaluate(options.model, frequency=measured.frequency[band], core_clearance=clearance).metrics
         error = 100 * (metrics["impedance"] / np.abs(measured.impedance[band]) - 1)
-        print(
-            f"| 1 mm wire, {1e3 * clearance:g} mm off the core | {error.min():+.0f} to {error.max():+.0f} % | ±25 % |"
-        )
+        print(f"| 1 mm wire, {1e3 * clearance:g} mm off the core | {error.min():+.0f} to {error.max():+.0f} % |")
 
 
 if __name__ == "__main__":

@@ -35,6 +35,8 @@ WORST_MISS = 0.4  # rms: a fit that misses a sample by more is refused
 _PER_DECADE = 20
 _HIGHEST_NIZN = 2500  # μr: a core with more is MnZn ferrite or metal, which screens the electric field
 _DIELECTRIC = Core(1.0, permittivity=12.0, bulk_currents=False)  # as the catalogue's NiZn ferrites
+# What a sample's impedance is uncertain by: an analyser's basic accuracy, and 3 cm of leads that the model lacks.
+_READING_ERROR, _LEAD_INDUCTANCE = 0.01, 30e-9
 _CUBIC = 4  # points of each interpolating polynomial
 _FILE = {"file": Parameter("file", str)} | {key: Parameter(key, str, default="") for key in ("fixture", "pins")}
 
@@ -151,14 +153,14 @@ class Calibration:
         return windings, 1 / np.array(whole) - 1 / windings
 
     def _mean_permeability(self, windings: Array, across: Array) -> Array:
-        """(F,): of what the samples imply. NaN where none does."""
+        """(F,): of what the samples imply, each weighted by the inverse of its variance. NaN where none tells."""
         with np.errstate(invalid="ignore"):
             bare = 1 / (1 / self._measured - across)
             own = self._permeability + (bare - windings) / self._per_permeability
             # ∂ln Z/∂ln μ: a sample says little of μ where its capacitance or its wire has taken over.
             sensitivity = np.abs(self._per_permeability * own * self._measured / bare**2).clip(max=1)
-            # The leads, which the model lacks, count for less the more turns there are.
-            weights = (sensitivity * [[sample.part.turns] for sample in self.samples]) ** 2
+            of_leads = 2 * np.pi * self.frequency * _LEAD_INDUCTANCE / np.abs(bare)
+            weights = sensitivity**2 / (_READING_ERROR**2 + of_leads**2)
             return np.nansum(weights * own, axis=0) / np.nansum(weights, axis=0)
 
     def _misses(self, windings: Array, across: Array, change: Array) -> Array:

@@ -60,6 +60,17 @@ def test_a_known_core_and_capacitance_are_recovered(tmp_path, core, counts):
     np.testing.assert_allclose(predicted, np.abs(truth(RING | {"core": core}, 24))[band], rtol=0.05)
 
 
+def test_a_sample_that_is_mostly_leads_hardly_counts(tmp_path):
+    """30 nH is a sixth of what two turns have on this core. An equal say would put μ 6 % too high."""
+    ring = RING | {"core": {"mu_r": 60, "loss_tangent": 0.005}}
+    measurements = samples(tmp_path, ring, (2, 20, 30))
+    impedance = truth(ring, 2) + 2j * np.pi * FREQUENCY * 30e-9
+    rows = np.column_stack([FREQUENCY, impedance.real, impedance.imag])
+    np.savetxt(measurements[0]["file"], rows, delimiter=",", header="f (Hz),R,X")
+    core = calibrated(RING, measurements).definition.subject.calibration.core
+    assert core.permeability(np.array(1e6)).real == pytest.approx(60, rel=0.02)
+
+
 def test_one_sample_tells_the_permeability_below_its_resonance(tmp_path):
     core = calibrated(RING, samples(tmp_path, RING | {"core": "43"}, (20,))).definition.subject.calibration.core
     known = FREQUENCY[core.valid_range[1] >= FREQUENCY]
