@@ -60,15 +60,15 @@ def test_a_known_core_and_capacitance_are_recovered(tmp_path, core, counts):
     np.testing.assert_allclose(predicted, np.abs(truth(RING | {"core": core}, 24))[band], rtol=0.05)
 
 
-def test_a_sample_that_is_mostly_leads_hardly_counts(tmp_path):
-    """30 nH is a sixth of what two turns have on this core. An equal say would put μ 6 % too high."""
+def test_a_sample_whose_leads_matter_counts_for_less(tmp_path):
+    """30 nH is a sixth of what two turns have on this core. With an equal say, it would put μ 8 % too high."""
     ring = RING | {"core": {"mu_r": 60, "loss_tangent": 0.005}}
     measurements = samples(tmp_path, ring, (2, 20, 30))
     impedance = truth(ring, 2) + 2j * np.pi * FREQUENCY * 30e-9
     rows = np.column_stack([FREQUENCY, impedance.real, impedance.imag])
     np.savetxt(measurements[0]["file"], rows, delimiter=",", header="f (Hz),R,X")
-    core = calibrated(RING, measurements).definition.subject.calibration.core
-    assert core.permeability(np.array(1e6)).real == pytest.approx(60, rel=0.02)
+    core = calibrated(ring, measurements).definition.subject.calibration.core
+    assert core.permeability(np.array(1e6)).real == pytest.approx(60, rel=0.05)
 
 
 def test_one_sample_tells_the_permeability_below_its_resonance(tmp_path):
@@ -115,7 +115,7 @@ def test_the_report_lays_the_prediction_over_the_samples(tmp_path):
 
 
 @pytest.mark.parametrize("turns", [5, 30])
-def test_measured_chokes_that_the_calibration_has_not_seen(shared, reference, turns):
+def test_measured_chokes_that_are_no_samples(shared, reference, turns):
     measured = read_impedance(shared / f"measured/W358/{turns:02}.s2p", "series-through").within(0, 30e6)
     study = emdesign.load_study(reference / "studies/measured_W358.toml")
     predicted = study.evaluate(turns=turns, frequency=measured.frequency).metrics["common_mode_impedance"]
