@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 from PIL import Image
 
 from emdesign import load_study
@@ -132,6 +133,28 @@ def core_set() -> Axes:
     return axes
 
 
+def flow() -> Axes:
+    """What happens between a study and its results."""
+    axes = sheet(0, 128, -20, 15)
+    steps = {
+        "Study": "The part or filter,\nits currents, variables\nand limits",
+        "Search": "Hundreds of designs\non a quick model",
+        "Field solve": "The few best, on\nfinite elements, with\nsaturation and heat",
+        "Answer": "Report, build sheet,\nSPICE, Touchstone,\nSTEP",
+    }
+    arrow = {"arrowstyle": "-|>", "color": BLUE, "shrinkA": 0, "shrinkB": 0}
+    for number, (title, text) in enumerate(steps.items()):
+        left = 1 + 33 * number
+        axes.add_patch(Rectangle((left, -8), 27, 21, fc="#eef4fa", ec=BLUE, lw=0.8))
+        axes.text(left + 13.5, 9, title, ha="center", va="center", weight="bold")
+        axes.text(left + 13.5, 5, text, ha="center", va="top", size=8)
+        if number:
+            axes.annotate("", (left, 2.5), (left - 6, 2.5), arrowprops=arrow)
+    axes.annotate("", (47.5, -8), (80.5, -8), arrowprops=arrow | {"connectionstyle": "bar,fraction=-0.15"})
+    axes.text(64, -17, "Each solve corrects the quick model", ha="center", size=8, color=BLUE)
+    return axes
+
+
 def report_strip() -> Image.Image:
     """Two pictures of the solenoid study's report, side by side."""
     result = load_study("solenoid").run()
@@ -145,7 +168,7 @@ def report_strip() -> Image.Image:
 if __name__ == "__main__":
     with styled():
         report_strip().save(Path(__file__).with_name("report.png"), optimize=True)
-        for draw in (solenoid, choke, choke_pair, core_set):
+        for draw in (solenoid, choke, choke_pair, core_set, flow):
             Path(__file__).with_name(f"{draw.__name__}.svg").write_text(
                 Picture(draw().figure, "").svg, encoding="utf-8"
             )
