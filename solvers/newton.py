@@ -5,8 +5,12 @@ Newton direction therefore converge from any start (Nocedal and Wright, *Numeric
 """
 
 import math
+from collections.abc import Sequence
 from typing import Protocol
 
+import numpy as np
+
+from emdesign.arrays import Array
 from emdesign.errors import SolveError
 
 MOST_STEPS = 100  # it only ends an iteration that has stalled
@@ -38,6 +42,20 @@ def minimise_energy(energy: ConvexEnergy) -> None:
             return
         energy.advance(_line_search(energy, decrement))
     raise SolveError(f"Newton's method found no field along the core's B–H curve in {MOST_STEPS} steps.")
+
+
+def interpolated_start(loads: Sequence[Array], fields: Sequence[Array], load: Array) -> Array:
+    """A first field for a `load`, from the `fields` of earlier `loads` that are multiples of it. One of them is zero.
+
+    It is never extrapolated: past the knee of a B–H curve, too much flux is a worse start than too little.
+    """
+    multiples = np.array([each @ load for each in loads]) / (load @ load)
+    below = np.where(multiples <= 1, multiples, -np.inf).argmax()
+    above = np.where(multiples > 1, multiples, np.inf).argmin()
+    if multiples[above] <= 1:
+        return fields[below]
+    share = (1 - multiples[below]) / (multiples[above] - multiples[below])
+    return (1 - share) * fields[below] + share * fields[above]
 
 
 def _line_search(energy: ConvexEnergy, decrement: float) -> float:

@@ -94,6 +94,7 @@ def solve(
     *,
     resolution: Resolution = "normal",
     bias: Array | None = None,
+    near: Response | None = None,
 ) -> Response:
     """Solve a design on a model, or raise `BuildError` if the model cannot take it.
 
@@ -103,6 +104,7 @@ def solve(
         frequency: (F,), in hertz and in any order.
         resolution: Of the mesh, if the model has one.
         bias: (W,), direct currents in amperes, for a model that follows a B–H curve.
+        near: What the same call gave for another bias. A solver may go on from there, which is quicker.
 
     Returns:
         The windings' impedance matrix at each frequency, and the fields.
@@ -110,11 +112,14 @@ def solve(
     assembly = design if isinstance(design, Assembly) else design.assembly
     if any(winding.parallel > 1 for winding in assembly.windings):
         in_wires = None if bias is None else parallel.direct_shares(assembly) @ bias
-        separate = solve(model, assembly.separated(), frequency, resolution=resolution, bias=in_wires)
+        separate = solve(model, assembly.separated(), frequency, resolution=resolution, bias=in_wires, near=near)
         return replace(parallel.joined(separate, assembly), names=assembly.names)
     for solver in SOLVERS:
         if solver.model == model and (problem := solver.reads(assembly)) is not None:
-            response = solver.load(problem, frequency, resolution=resolution, bias=bias)
+            if bias is not None and near is not None and near.rebiased is not None:
+                response = near.rebiased(bias)
+            else:
+                response = solver.load(problem, frequency, resolution=resolution, bias=bias)
             return replace(response, names=assembly.names, **_borrowed(solver, assembly, response))
     raise BuildError(refusal(model, assembly))
 

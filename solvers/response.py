@@ -71,6 +71,8 @@ class Response:
     field_mesh: Callable[[Array], FieldMesh] | None = None
     # currents (W,), points (n, 3) → flux density (n, 3), from the models that are three-dimensional
     field_at: Callable[[Array, Array], Array] | None = None
+    # bias (W,) → the solver's response about that one, from the mesh and the fields that it has. See `registry.solve`.
+    rebiased: Callable[[Array], "Response"] | None = None
 
     @property
     def impedance(self) -> Array:

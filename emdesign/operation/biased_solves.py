@@ -35,6 +35,7 @@ class BiasedSolves:
     def __init__(self, linear: SmallSignal, role: Role, pattern: Array) -> None:
         self.linear, self.role, self.pattern = linear, role, pattern
         self._solved = {0.0: linear.response}
+        self._latest: dict[bytes, Response] = {}  # of the biased solves at each set of frequencies
 
     def _at(self, current: float) -> Response:
         if current not in self._solved:
@@ -42,7 +43,11 @@ class BiasedSolves:
         return self._solved[current]
 
     def incremental(self, current: float, frequency: Array) -> Response:
-        return self.linear.model.solve(self.linear.assembly, frequency, current * self.pattern if current else None)
+        model, assembly, key = self.linear.model, self.linear.assembly, frequency.tobytes()
+        if not current:
+            return model.solve(assembly, frequency)
+        self._latest[key] = model.solve(assembly, frequency, current * self.pattern, near=self._latest.get(key))
+        return self._latest[key]
 
     def _covering(self, least: float, greatest: float) -> Array:
         """(B,): solved sizes of current that span a swing, closest where the inductance changes most."""

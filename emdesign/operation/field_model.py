@@ -56,8 +56,11 @@ class FieldModel:
     def seconds(self) -> float:
         return self.parts * self.solver.seconds * _COSTS[self.resolution] * (0.5 if self.linear else 1)
 
-    def solve(self, assembly: Assembly, frequency: Array, bias: Array | None = None) -> Response:
+    def solve(
+        self, assembly: Assembly, frequency: Array, bias: Array | None = None, near: Response | None = None
+    ) -> Response:
+        """As `registry.solve`."""
         if self.solver.isolated:
             require_worker()
-        response = registry.solve(self.family, assembly, frequency, resolution=self.resolution, bias=bias)
+        response = registry.solve(self.family, assembly, frequency, resolution=self.resolution, bias=bias, near=near)
         return self.stray.applied(response, assembly)

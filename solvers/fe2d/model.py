@@ -19,7 +19,7 @@ from emdesign.solvers.fe2d.grades import GRADES, TURN_BY_TURN, Grade
 from emdesign.solvers.fe2d.guides import layering
 from emdesign.solvers.fe2d.mesh import CutMesh, build_mesh
 from emdesign.solvers.fe2d.regions import RegionMaterial, region_materials
-from emdesign.solvers.fe2d.saturation import magnetise
+from emdesign.solvers.fe2d.saturation import Magnetiser
 from emdesign.solvers.fe2d.sweep import FrequencySweep, Solution, term_losses
 from emdesign.solvers.fe2d.system import ElementGroup, project
 from emdesign.solvers.fe2d.wires import wire_materials
@@ -45,20 +45,23 @@ def solve(cut: Cut, frequency: Array, *, resolution: Resolution = "normal", bias
     """
     curves = {} if bias is None else _curves(cut)
     eddy = _problem(cut, region_materials(cut, frequency), frequency, GRADES[resolution], curves)
-    mesh = eddy.mesh
+    return _response(cut, eddy, Magnetiser(eddy, curves) if curves else None, bias)
+
+
+def _response(cut: Cut, eddy: EddyProblem, magnetiser: Magnetiser | None, bias: Array | None) -> Response:
     loads = eddy.loads(cut.wires.windings).toarray()
-    flux_densities = _SectionFlux(mesh)
+    flux_densities = _SectionFlux(eddy.mesh)
 
     regions, bias_flux_density = eddy.regions, None
-    if curves:
-        bias_field, regions = magnetise(eddy, curves, loads @ bias)
+    if magnetiser:
+        bias_field, regions = magnetiser.about(loads @ bias)
         bias_flux_density = flux_densities(bias_field[:, None]).ravel()
 
     terminals = _SmallSignal(eddy, regions, loads)
     basis, weights = terminals.solution.basis, terminals.solution.weights
     first_fields = basis @ weights[0]
     return Response(
-        frequency,
+        eddy.frequency,
         resistance=terminals.resistance,
         inductance=terminals.inductance,
         core_resistance=terminals.core_resistance,
@@ -72,6 +75,7 @@ def solve(cut: Cut, frequency: Array, *, resolution: Resolution = "normal", bias
         capacitance=cache(partial(electrostatics.capacitance, cut)) if isinstance(cut, AxialCut) else None,
         inner_capacitance=electrostatics.inner_capacitance(cut.assembly),
         field_mesh=partial(fields.field_mesh, eddy, first_fields),
+        rebiased=partial(_response, cut, eddy, magnetiser) if magnetiser else None,
     )
 
 

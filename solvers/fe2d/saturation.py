@@ -14,32 +14,41 @@ from emdesign.solvers.fe2d.eddy import EddyProblem
 from emdesign.solvers.fe2d.factor import Factor
 from emdesign.solvers.fe2d.system import ElementGroup
 from emdesign.solvers.fe2d.wires import AIR_TERM
-from emdesign.solvers.newton import minimise_energy
+from emdesign.solvers.newton import interpolated_start, minimise_energy
 
 TOLERANCE = 1e-3  # of the last step, in the energy norm
+_WITH_LAST_TANGENT = 2e-4  # the same for a step along the tangent before, which leaves more of the error
 _TINY = 1e-300  # keeps 0/0 away where there is no flux
 _LEAST_RANGE = 1e-12  # between the initial reluctivity and air's, for a core that is no better than air
 
 
-def magnetise(
-    eddy: EddyProblem, curves: dict[int, Magnetisation], load: Array
-) -> tuple[Array, dict[int, ElementGroup]]:
-    """The field (size,) of direct currents, and the elements of every region for small signals about it.
+class Magnetiser:
+    """Solves one problem for one direct load after another. Each starts from the fields of the nearest before it.
 
     Args:
         eddy: The problem with linear regions.
         curves: The B–H curve of each region that has one, by its number.
-        load: (size,), of the currents.
     """
-    cores = {number: _SaturatingCore(eddy, number, curve) for number, curve in curves.items()}
-    linear = [elements for number, elements in eddy.regions.items() if number not in cores]
-    energy = _StaticEnergy(eddy, linear, list(cores.values()), load)
-    if load.any():
-        minimise_energy(energy)
-    regions = dict(eddy.regions)
-    for number, core in cores.items():
-        regions[number] = core.incremental(energy.field)
-    return energy.field, regions
+
+    def __init__(self, eddy: EddyProblem, curves: dict[int, Magnetisation]) -> None:
+        self._eddy = eddy
+        self._cores = {number: _SaturatingCore(eddy, number, curve) for number, curve in curves.items()}
+        self._linear = [elements for number, elements in eddy.regions.items() if number not in curves]
+        self._loads = [np.zeros(eddy.size)]
+        self._fields = [np.zeros(eddy.size)]
+
+    def about(self, load: Array) -> tuple[Array, dict[int, ElementGroup]]:
+        """The field (size,) of a `load` (size,), and the elements of every region for small signals about it."""
+        field = self._fields[0]
+        if load.any():
+            start = interpolated_start(self._loads, self._fields, load)
+            energy = _StaticEnergy(self._eddy, self._linear, list(self._cores.values()), load, start)
+            minimise_energy(energy)
+            field = energy.field
+            self._loads.append(load)
+            self._fields.append(field)
+        incremental = {number: core.incremental(field) for number, core in self._cores.items()}
+        return field, self._eddy.regions | incremental
 
 
 class _SaturatingCore:
@@ -54,7 +63,10 @@ class _SaturatingCore:
         self._weight = eddy.weight[self._cells]
         self._measure = self._weight * eddy.mesh.areas[self._cells]
         self._slopes = triangles.basis_gradients(eddy.mesh, self._cells)
-        self._move_to(np.zeros(self._weight.shape, complex))
+
+    def start_at(self, field: Array) -> None:
+        """Move to a `field` (size,)."""
+        self._move_to(self._gradient_of(field))
 
     def _gradient_of(self, field: Array) -> Array:
         local = field[self._dofs][:, None]
@@ -108,7 +120,7 @@ class _SaturatingCore:
 
         So it is ν(f)·(1 − t) + t, with a tensor t. Without bias that is the linear core, and its loss stays positive.
         """
-        self._move_to(self._gradient_of(field))
+        self.start_at(field)
         initial, _ = self._curve.reluctivity(np.zeros(1))
         to_air = np.maximum(1 - initial, _LEAST_RANGE)
         across = (self._across - initial) / to_air
@@ -124,36 +136,47 @@ class _StaticEnergy:
     """The energy of all that is linear and of the cores, less the currents' work, for `minimise_energy`."""
 
     def __init__(
-        self, eddy: EddyProblem, linear: list[ElementGroup], cores: list[_SaturatingCore], load: Array
+        self, eddy: EddyProblem, linear: list[ElementGroup], cores: list[_SaturatingCore], load: Array, start: Array
     ) -> None:
-        self.field = np.zeros(len(load))
+        self.field = start
         self._eddy = eddy
         self._linear = linear
         self._cores = cores
         self._load = load
-        self._unbalanced = load  # what the linear elements leave of it
+        self._unbalanced = load - self._pushed_by(start)  # what the linear elements leave of it
+        self._tangent: Factor | None = None
+        for core in cores:
+            core.start_at(start)
+
+    def _pushed_by(self, field: Array) -> Array:
+        """(size,): the load that the linear elements balance."""
+        return self._eddy.system(self._linear).apply(self._eddy.static_coefficients, field[:, None]).real.ravel()
 
     def find_direction(self) -> float | None:
-        eddy = self._eddy
         residual = self._unbalanced - sum(core.balanced_load() for core in self._cores)
-        tangent = eddy.system(self._linear + [core.tangent() for core in self._cores])
-        step = Factor(tangent, eddy.static_coefficients).solve(residual[:, None])
-        self._step = step.ravel()
-        decrement = float(residual @ self._step)
-
-        # The step is judged by the cores' own energy, since the air's may dwarf it.
-        of_cores = sum(core.incremental_energy() for core in self._cores)
-        if decrement < TOLERANCE**2 * min(self._load @ self.field, of_cores):
-            self.field = self.field + self._step
+        # The last tangent may be enough to tell that the field has converged, which spares a factorisation.
+        if self._tangent is not None and self._finishes(self._tangent, residual, _WITH_LAST_TANGENT):
+            return None
+        system = self._eddy.system(self._linear + [core.tangent() for core in self._cores])
+        self._tangent = Factor(system, self._eddy.static_coefficients)
+        if self._finishes(self._tangent, residual, TOLERANCE):
             return None
 
-        pushed = eddy.system(self._linear).apply(eddy.static_coefficients, step)
-        self._pushed = pushed.real.ravel()
+        self._pushed = self._pushed_by(self._step)
         self._drive = float(self._unbalanced @ self._step)
         self._stiffness = float(self._pushed @ self._step)
         for core in self._cores:
             core.aim(self._step)
-        return decrement
+        return float(residual @ self._step)
+
+    def _finishes(self, tangent: Factor, residual: Array, tolerance: float) -> bool:
+        """Find the step, and take it if it is the last. It is judged by the cores' energy: the air's may dwarf that."""
+        self._step = tangent.solve(residual[:, None]).ravel()
+        of_cores = sum(core.incremental_energy() for core in self._cores)
+        is_last = bool(residual @ self._step < tolerance**2 * min(self._load @ self.field, of_cores))
+        if is_last:
+            self.field = self.field + self._step
+        return is_last
 
     def slope(self, length: float) -> float:
         of_cores = sum(core.slope(length) for core in self._cores)

@@ -74,10 +74,15 @@ def capacitance(core: WoundCore) -> Array:
 def _solved_by(
     function: str, core: WoundCore, frequency: Array, resolution: Resolution, bias: Array | None
 ) -> Response:
-    """The pot's field is left out, since it would be drawn and exported as the real core's."""
     solve = resolve_name(f"emdesign.solvers.{function}")
-    response: Response = solve(equivalent_pot(core), frequency, resolution=resolution, bias=bias)
-    return replace(response, warnings=(*response.warnings, WARNING), field_mesh=None)
+    return _as_estimate(solve(equivalent_pot(core), frequency, resolution=resolution, bias=bias))
+
+
+def _as_estimate(of_pot: Response) -> Response:
+    """The pot's field is left out, since it would be drawn and exported as the real core's."""
+    again = of_pot.rebiased
+    rebiased = None if again is None else lambda bias: _as_estimate(again(bias))
+    return replace(of_pot, warnings=(*of_pot.warnings, WARNING), field_mesh=None, rebiased=rebiased)
 
 
 def on_fe2d(
