@@ -1,0 +1,59 @@
+"""How placed parts change each other's inductances, and what a chassis does to them. See docs/models/layout.md.
+
+The chassis is an infinite, earthed, perfectly conducting plane z = `plane` below all parts, or None.
+Shapes: n placements, P parts, F frequencies, W windings of all parts in their order.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from emdesign.arrays import Array
+from emdesign.geometries.assembly import Assembly, Part
+from emdesign.solvers.model import Resolution
+
+
+def interaction(
+    model: str, assembly: Assembly, frequency: Array, *, plane: float | None = None, resolution: Resolution = "normal"
+) -> Array:
+    """(F, W, W), complex henries: the inductances of all windings as placed, less each part's own alone in open space.
+
+    Args:
+        model: Any name gives the quick model.
+        assembly: The placed parts, whose envelopes may touch but not overlap.
+        frequency: (F,), in hertz.
+        plane: The height of the chassis.
+        resolution: Of the model.
+    """
+    centres = np.array([[part.pose.centre for part in assembly.parts]])
+    frames = np.array([[part.pose.frame for part in assembly.parts]])
+    return interactions(assembly.parts, centres, frames, frequency, plane=plane, resolution=resolution)[0]
+
+
+def interactions(
+    parts: Sequence[Part],
+    centres: Array,
+    frames: Array,
+    frequency: Array,
+    *,
+    plane: float | None = None,
+    resolution: Resolution = "normal",
+) -> Array:
+    """(n, F, W, W): the quick model's `interaction` for many placements of the same parts.
+
+    Each part's field is solved once and kept, whatever its pose. Placements in which parts overlap give finite
+    numbers that mean nothing.
+
+    Args:
+        parts: Their own poses are ignored.
+        centres: (n, P, 3), as in `Pose`.
+        frames: (n, P, 3, 3), as in `Pose`.
+        frequency: (F,), in hertz.
+        plane: The height of the chassis.
+        resolution: Of the stored fields.
+    """
+    from emdesign.solvers.layout.coupling import coupled
+    from emdesign.solvers.layout.stored import stored_field
+
+    fields = [stored_field(part.regions, part.windings, resolution) for part in parts]
+    return coupled(fields, np.asarray(centres, float), np.asarray(frames, float), np.asarray(frequency, float), plane)
