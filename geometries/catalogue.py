@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from emdesign.constants import MU0
 from emdesign.errors import InputError, unknown
 from emdesign.geometries.component import check_lengths
 from emdesign.geometries.core_path import path_of
@@ -21,6 +22,8 @@ MM = 1e-3
 RESIDUAL_GAP = 5e-6  # between ground faces, as MAS takes it
 # What people and makers write for the catalogue's own first letters.
 _SYNONYMS = {"ee": "e", "ef": "e", "elp": "e", "pot": "p", "r": "t", "tn": "t", "tx": "t", "toroid": "t", "ring": "t"}
+# powder_rings.csv holds the A_L of Magnetics' standard sizes in this permeability. Other rings get their median fill.
+_LISTED_PERMEABILITY, _USUAL_POWDER_FILL = 125, 0.95
 _MOST_LISTED = 8
 _ROUNDED = 0.5  # millimetres: by how much a name's whole number may differ from the catalogue's figure
 Row = Mapping[str, str]
@@ -44,6 +47,17 @@ class Toroid:
     def features(self) -> tuple[float, ...]:
         """By which a search compares shapes."""
         return self.A, self.B, self.C, (self.A - self.B) * self.C
+
+    @property
+    def powder_fill(self) -> float:
+        """The A_L of a pressed powder ring, whose edges are well rounded, over that of this sharp outline.
+
+        Makers of ferrite rings state the A_L of the outline itself.
+        """
+        if (row := _rows("powder_rings").get(self.name)) is None:
+            return _USUAL_POWDER_FILL
+        of_outline = MU0 * _LISTED_PERMEABILITY * self.C * math.log(self.A / self.B) / (2 * math.pi)
+        return round(1e-9 * float(row["AL_nH"]) / of_outline, 3)
 
 
 def core_shape(name: str) -> CoreShape:

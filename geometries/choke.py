@@ -66,13 +66,15 @@ class Choke(Wound):
 
     @classmethod
     def completed(cls, values: Mapping[str, Any]) -> dict[str, Any]:
-        """A toroid brings its dimensions, and the wire lies on its coating or case."""
+        """A toroid brings its dimensions, and the wire lies on its coating or case. A powder does not quite fill it."""
         keys = super().completed(values)
         ring, stacks = keys.get("shape"), keys.get("stacks", 1)
         if stacks < 1 or (stacks > 1 and not ring):
             raise BuildError(f'stacks = {stacks} must be at least 1, and needs a shape such as "T 25/15/10".')
         if not ring:
             return keys
+        if (core := keys.get("core")) and core.is_powder and core.stacking_factor == 1:
+            keys["core"] = core.stacked(ring.powder_fill)
         size = {"inner_radius": ring.B / 2, "outer_radius": ring.A / 2, "height": stacks * ring.C}
         return {"core_clearance": ring.coating + keys.get("enamel", 0.0)} | with_named(keys, "shape", size)
 

@@ -92,6 +92,10 @@ class Core:
         return self.temperature >= self.curie_temperature
 
     @property
+    def is_powder(self) -> bool:
+        return isinstance(self.magnetisation, PowderCurve)
+
+    @property
     def is_dielectric(self) -> bool:
         """Whether the electric field passes through it. Otherwise, or with no permittivity, it is a conductor."""
         conduction = self.conductivity / (2j * np.pi * _TYPICAL_RESONANCE * EPSILON0)
@@ -156,6 +160,13 @@ class Core:
     def with_saturation(self, factor: float) -> "Core":
         """With `factor` times the saturation flux density."""
         return replace(self, magnetisation=_reshaped(self.magnetisation, self.mu_r.real, factor))
+
+    def stacked(self, stacking_factor: float) -> "Core":
+        """The solid body that stands for a core of which only the share `stacking_factor` is magnetic."""
+        if (share := stacking_factor / self.stacking_factor) == 1:
+            return self
+        core = self.with_permeability(1 + share * (self.mu_r - 1), self.dispersion).with_saturation(share)
+        return replace(core, stacking_factor=stacking_factor, density=share * self.density)
 
     def scaled(self, factor: float) -> "Core":
         """With `factor` times the permeability at every frequency, as in a tolerance study."""

@@ -64,6 +64,7 @@ class InlineWire:
 
 _CORE, _WIRE = Key.of("core", InlineCore), Key.of("wire", InlineWire)
 _AS_GIVEN = ("conductivity", "permittivity", "sample_area", "spread", "density", "thermal_conductivity")
+_FERRITE_SATURATION = 0.65  # T: the catalogue's ferrites saturate below it, and its powders and tape above
 _RIVALS = (
     ("mu_r_imag", "loss_tangent"),
     ("file", "mu_r"),
@@ -126,7 +127,7 @@ def _inline_core(inline: InlineCore, folder: Path) -> Core:
         if len(_given(inline, first, second)) == 2:
             raise InputError(f"core has both {first} and {second}. Keep one.")
     base = None if inline.base is None else named_core(str(inline.base))
-    core = _with_permeability(base and _stacked(base, 1.0), inline, folder)
+    core = _with_permeability(base and base.stacked(1.0), inline, folder)
     core = _with_loss(_with_saturation(core, inline), inline, folder)
     if inline.permittivity is not None:
         core = replace(core, polarisation=())
@@ -137,15 +138,7 @@ def _inline_core(inline: InlineCore, folder: Path) -> Core:
         law = core.warming or TemperatureLaw(math.inf, FERRITE_SATURATION_EXPONENT)
         core = replace(core, warming=replace(law, curie=inline.curie_temperature))
     core = replace(core, name=str(inline.name or core.name), **_given(inline, *_AS_GIVEN))
-    return _stacked(core, inline.stacking_factor or (base.stacking_factor if base else 1.0))
-
-
-def _stacked(core: Core, stacking_factor: float) -> Core:
-    """The solid body that stands for a core of which `stacking_factor` is magnetic, the rest being insulation."""
-    if (share := stacking_factor / core.stacking_factor) == 1:
-        return core
-    core = core.with_permeability(1 + share * (core.mu_r - 1), core.dispersion).with_saturation(share)
-    return replace(core, stacking_factor=stacking_factor, density=share * core.density)
+    return core.stacked(inline.stacking_factor or (base.stacking_factor if base else 1.0))
 
 
 def _with_permeability(base: Core | None, inline: InlineCore, folder: Path) -> Core:
@@ -185,7 +178,7 @@ def _with_saturation(core: Core, inline: InlineCore) -> Core:
 
 
 def _with_loss(core: Core, inline: InlineCore, folder: Path) -> Core:
-    ferrite = "ferrite" in core.family
+    ferrite = _is_ferrite(core)
     if terms := inline.steinmetz:
         return replace(core, loss=SteinmetzLoss((Steinmetz(terms.k, terms.alpha, terms.beta),), ferrite=ferrite))
     if inline.loss_file is not None:
@@ -193,6 +186,13 @@ def _with_loss(core: Core, inline: InlineCore, folder: Path) -> Core:
         return replace(core, loss=replace(_loss_table(path, read_bytes(path)), ferrite=ferrite))
     # A table of μ″ describes a real material, which has hysteresis too. A bare mu_r is an ideal one.
     return replace(core, loss=BoundedLoss()) if inline.file is not None and core.loss is None else core
+
+
+def _is_ferrite(core: Core) -> bool:
+    """By its family or, for a core without a `base`, by where it saturates."""
+    if core.family or core.magnetisation is None:
+        return "ferrite" in core.family
+    return core.magnetisation.saturation_flux_density < _FERRITE_SATURATION
 
 
 # In both, `content` only keys the cache, so that an edited file is fitted anew.

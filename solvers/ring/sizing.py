@@ -5,11 +5,12 @@ import numpy as np
 from emdesign.geometries.catalogue import Toroid
 from emdesign.geometries.choke import Choke
 from emdesign.geometries.component import SMALLEST
+from emdesign.materials import Core
 from emdesign.solvers.sizing import Columns, Sizing, layering, sized_wire
 
 
 def sizing(keys: Columns) -> Sizing:
-    inner, outer, height, coating = keys.of("shape", _ring)
+    inner, outer, height, coating, powder_fill = keys.of("shape", _ring)
     height = height * keys.get("stacks", 1)
     windings, layers, span = keys.get("windings", Choke.windings), keys.get("layers", 1), keys.get("winding_span")
     sectors = 1 if keys.get("arrangement") == "bifilar" else windings
@@ -30,8 +31,9 @@ def sizing(keys: Columns) -> Sizing:
     width, middle, offset = outer - inner, (inner + outer) / 2, first + mean_layer * pitch
     turn_length = 2 * (width + height + np.pi * offset)
     logarithm = np.log(outer / inner)
-    core_factor = 2 * np.pi / (height * logarithm)
-    area = height * logarithm**2 / (1 / inner - 1 / outer)
+    magnetic_height = height * np.where(keys.of("core", _is_powder), powder_fill, 1)
+    core_factor = 2 * np.pi / (magnetic_height * logarithm)
+    area = magnetic_height * logarithm**2 / (1 / inner - 1 / outer)
     # Nave, "On modeling the common mode inductor" (1991): each winding lies on a rod of half the ring's length.
     rod_permeability = 2.5 * (np.sqrt(np.pi / area) * np.pi * middle) ** 1.45
     leakage = rod_permeability / (core_factor * np.sqrt(span / (2 * np.pi) + np.sin(span / 2) / np.pi))
@@ -54,4 +56,8 @@ def sizing(keys: Columns) -> Sizing:
 
 
 def _ring(shape: Toroid) -> tuple[float, ...]:
-    return shape.B / 2, shape.A / 2, shape.C, shape.coating
+    return shape.B / 2, shape.A / 2, shape.C, shape.coating, shape.powder_fill
+
+
+def _is_powder(core: Core | None) -> bool:
+    return core is not None and core.is_powder

@@ -159,6 +159,18 @@ def test_litz_by_name(typed):
     assert 0.45 < wire.fill < 0.7
 
 
+@pytest.mark.parametrize(
+    ("shape", "stacks", "nanohenries"),
+    [("T 27/14.7/11.2", 1, 75), ("T 33/19.9/10.7", 2, 122), ("T 40/24/14.5", 1, 81), ("T 47/24/18.0", 1, 135)],
+)
+def test_a_powder_ring_has_its_makers_inductance_factor(shape, stacks, nanohenries):
+    """Magnetics' figures for Kool Mµ 60. They leave out the flux between the wire and the core."""
+    ring = {"kind": "choke", "windings": 1, "shape": shape, "stacks": stacks, "core": "Kool Mu 60", "turns": 150}
+    ring |= {"wire_radius": "0.1 mm", "core_clearance": "0.02 mm", "winding_span": "360 deg"}
+    study = emdesign.load_study({"component": ring, "operating_point": {"frequency": "10 kHz", "current_rms": "1 mA"}})
+    assert study.evaluate("analytic").metrics["inductance"] / 150**2 == pytest.approx(1e-9 * nanohenries, rel=0.015)
+
+
 def test_a_toroid_brings_its_size_and_coating():
     keys = {"turns": 8, "wire_radius": "0.3 mm", "winding_span": "120 deg", "shape": "T 25/15/10"}
     choke = component("choke", **keys, stacks=2)

@@ -172,6 +172,17 @@ def test_bad_waveforms_are_refused(time, flux_density, cause):
         core_from("N87").loss_density(time, flux_density)
 
 
+def test_an_inline_ferrite_loses_more_under_bias_and_an_inline_powder_does_not():
+    def growth(core):
+        biased, unbiased = (loss_density(core, 1e5, 0.05, triangle(), bias) for bias in (50.0, 0.0))
+        return biased / unbiased
+
+    measured = growth(core_from("N27"))  # MagNet's rows, through the network that is fitted to them
+    like_n27 = steinmetz(3, 1.5, 2.9, mu_r=2000, saturation_flux_density="0.5 T")
+    assert growth(like_n27) == pytest.approx(measured, rel=0.25)
+    assert growth(steinmetz(3, 1.5, 2.9, mu_r=60, saturation_flux_density="1 T")) == 1
+
+
 def test_a_stacked_core_loses_as_its_metal_does():
     assert loss_density(steinmetz(2, 1.5, 3, stacking_factor=0.5), 100, 0.1) == pytest.approx(1e3 * 0.2**3, rel=1e-5)
 
