@@ -3,17 +3,15 @@
 Shapes: F frequencies, B solved currents, Q pieces of a core.
 """
 
-from contextlib import suppress
+import math
 from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
 
 from emdesign.arrays import Array
-from emdesign.errors import InputError
 from emdesign.geometries.roles import Role
 from emdesign.operation.characteristic import BiasTable, cycle_points
-from emdesign.operation.field_model import FieldModel
 from emdesign.operation.magnetic_circuit import SATURATED, MagneticCircuit
 from emdesign.operation.small_signal import SmallSignal, gathered, ratio_of_fluxes
 from emdesign.solvers import Response
@@ -21,12 +19,13 @@ from emdesign.solvers.response import in_mode
 
 MOST_BIASES = 15
 _DOUBT = 0.012  # A step is halved while its change of inductance, times its share of the swing, is more than this.
-_SAME = 0.03  # of the swing: a solved current this near to its end stands for that end
+_WITHIN, _BEYOND = 0.03, 0.15  # of the swing: a solved current this near to its end stands for that end
 _STEADY = 1e-3  # of the current: a smaller swing needs one solve
 _SUBSTEPS = 8  # of the table, between two solved currents
 _FAR = 1e6  # times the greatest current. The table goes on straight to there.
 _ROOT_TOLERANCE = 2e-4
-_FIRST_RATIO, _MOST_WIDENINGS = 1.15, 8  # of the bracket round the saturation current
+_FIRST_RATIO, _MOST_WIDENINGS = 1.05, 10  # of the bracket round the saturation current
+_LEAST_FALL = 1e-4  # of the inductance: less is the difference between two meshes
 
 
 class BiasedSolves:
@@ -55,10 +54,12 @@ class BiasedSolves:
         if high - low <= _STEADY * high:
             self._at(high)
             return np.array([high])
-        near = _SAME * (high - low)
-        biases = [each for each in self._solved if low - near <= each <= high + near]
-        ends = [end for end in (low, high) if all(abs(end - each) > near for each in biases)]
-        biases = sorted(biases + ends)
+        within, beyond = _WITHIN * (high - low), _BEYOND * (high - low)
+        biases = sorted(each for each in self._solved if low - beyond <= each <= high + beyond)
+        if not biases or biases[0] > low + within:
+            biases.insert(0, low)
+        if biases[-1] < high - within:
+            biases.append(high)
         while len(biases) < MOST_BIASES:
             inductance = abs(
                 np.array([in_mode(self._at(each).inductance[0], self.role.magnetising) for each in biases])
@@ -130,15 +131,6 @@ class BiasedSolves:
     def doubt(self, current: float) -> float:
         return 0.0
 
-    def _closed_form_guess(self) -> float:
-        """Of the saturation current, or 0. A mesh's own linear field saturates too early, at a gap's corners."""
-        assembly = self.linear.assembly
-        with suppress(InputError):
-            model = FieldModel.named("analytic", assembly)
-            linear = SmallSignal(assembly, model, np.zeros(1), np.ones(1), with_direct=False)
-            return MagneticCircuit(linear, self.role, self.pattern).saturation_current() or 0.0
-        return 0.0
-
     def saturation_current(self) -> float | None:
         from scipy.optimize import brentq
 
@@ -146,13 +138,14 @@ class BiasedSolves:
 
         @cache
         def excess(current: float) -> float:
+            """Of the added reluctance, whose logarithm rises far more evenly than the inductance falls."""
             inductance = in_mode(self.incremental(current, np.zeros(1)).inductance[0], self.role.magnetising)
-            return 1 - float(inductance) / unbiased - SATURATED
+            added = max(unbiased / float(inductance) - 1, _LEAST_FALL)
+            return math.log(added * (1 - SATURATED) / SATURATED)
 
         guess = MagneticCircuit(self.linear, self.role, self.pattern).saturation_current()
         if guess is None:
             return None
-        guess = max(guess, self._closed_form_guess())
         ratio = _FIRST_RATIO if excess(guess) < 0 else 1 / _FIRST_RATIO
         for _ in range(_MOST_WIDENINGS):
             if (excess(guess * ratio) < 0) != (excess(guess) < 0):

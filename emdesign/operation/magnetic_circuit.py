@@ -31,6 +31,9 @@ _CLOSED = 0.97, 1.6  # A core whose energy is within these multiples of its clos
 CURRENT_DOUBT = 0.07
 # A closed core's error goes as the square of the spread of its sections' flux, which grows as μ falls.
 _SPREAD_DOUBT = 0.6
+# A mesh's linear field is singular at a core's corners, and the real flux goes round a corner that saturates. So no
+# piece saturates as if it had more than this multiple of the flux density in the fullest section.
+_CROWDING = 1.05
 
 
 class MagneticCircuit:
@@ -84,12 +87,13 @@ class MagneticCircuit:
         return current, flux / squares[0], 1 / inductance - 1 / self._inductances[:, None]
 
     def _by_flux(self) -> tuple[Array, Array, Array]:
-        linear_current = self._curve_of_first[1] / self._pieces[self._first][1].max()
+        highest = _CROWDING * self._sections.max() if self.linear.model.solver.saturates else np.inf
+        linear_current = self._curve_of_first[1] / min(self._pieces[self._first][1].max(), highest)
         current, reluctance = linear_current.copy(), np.zeros((len(self._modes), len(linear_current)))
         for core, (volumes, *b) in zip(self._cores, self._pieces, strict=True):
             if core.magnetisation is not None:
                 field, flux_density, slope = tabulated(core.magnetisation)
-                local = np.outer(linear_current, b[0])
+                local = np.outer(linear_current, np.minimum(b[0], highest))
                 extra_field = np.interp(local, flux_density, field - flux_density / slope[0])
                 current += extra_field @ (volumes * b[0]) / (MU0 * self._inductances[0])
                 reluctance += (volumes * np.square(b)) @ np.interp(local, flux_density, 1 / slope - 1 / slope[0]).T

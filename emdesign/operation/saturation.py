@@ -77,8 +77,10 @@ class Saturation:
         if converter is not None:
             self.currents = converter.currents(self.circuit.table().linkage, load)
         furthest = max(map(abs, self._span))
-        self.is_noticed = self.circuit.fall((1 + CURRENT_DOUBT) * furthest) > NOTICED
-        if self.is_noticed:
+        is_slight = self.circuit.fall((1 + CURRENT_DOUBT) * furthest) <= NOTICED
+        # The estimate of a slight fall may be half the real one. With it, even that error is unnoticed.
+        self.is_noticed = not is_slight or linear.model.saturates
+        if not is_slight:
             self._choose(furthest)
             if converter is not None and self.characteristic is not self.circuit:
                 self._settle(converter)
@@ -196,9 +198,10 @@ def load_characteristic(linear: SmallSignal, role: Role, known: Saturation | Non
     load = role.load.real
     if linear_limit(linear) == np.inf or not linear.direct_flux(load).any():
         return None
-    if known is not None and known.follows_cycle:
+    kind = BiasedSolves if linear.model.saturates else MagneticCircuit
+    if known is not None and known.follows_cycle and isinstance(known.characteristic, kind):
         return known.characteristic
-    return (BiasedSolves if linear.model.saturates else MagneticCircuit)(linear, role, load)
+    return kind(linear, role, load)
 
 
 def linear_linkage(linear: SmallSignal, role: Role) -> Linkage:

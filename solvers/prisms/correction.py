@@ -58,9 +58,6 @@ class CorrectionSpace:
         places = nodes.clip(min=0).ravel(), np.arange(nodes.size)
         self._to_nodes = coo_array((np.ones(nodes.size), places), (nodal.size, nodes.size)).tocsr()
 
-    def linear_state(self, currents: Array) -> Array:
-        return np.concatenate([np.zeros(self.size - self.windings), currents])
-
     def in_core(self, state: Array) -> Array:
         """(C, Q, 3): H."""
         cells, points = self.volumes.shape

@@ -20,7 +20,7 @@ from emdesign.solvers.prisms.eddies import WireEddies, matching_currents, own_ex
 from emdesign.solvers.prisms.fields import sampled
 from emdesign.solvers.prisms.grades import GRADES
 from emdesign.solvers.prisms.meshed_core import MeshedPrisms
-from emdesign.solvers.prisms.saturation import BiasField, bias_field
+from emdesign.solvers.prisms.saturation import BiasField, BiasFields
 from emdesign.solvers.prisms.small_signal import CoreResponse
 from emdesign.solvers.prisms.wound_core import WoundCore
 from emdesign.solvers.response import Response
@@ -55,7 +55,8 @@ class PreparedCore:
         if found is None:
             is_flat = any(isinstance(winding.conductor, RectangularWire) for winding in self.core.windings)
             resolution = self.grade.flat_cuts if is_flat else self.grade.cuts
-            found = WireEddies(self.core, self.cuts, frequency, resolution)
+            # Without eddy currents the cuts give only the wires' resistance, which no mesh changes.
+            found = WireEddies(self.core, self.cuts, frequency, resolution if frequency.any() else "coarse")
             self._eddies = dict([*self._eddies.items(), (key, found)][-_KEPT_BANDS:])
         return found
 
@@ -75,11 +76,15 @@ def solve(
         bias: (W,), direct currents about which the core follows its B–H curve.
     """
     ready = prepared(core, resolution)
-    material = core.region.material
-    biased = None
-    if bias is not None and material.magnetisation is not None:
-        biased = bias_field(ready.correction, material.magnetisation, bias)
-    permeability = cylinder_permeability(material, core.region.flux_area, frequency)
+    curve = core.region.material.magnetisation
+    bias_fields = None if bias is None or curve is None else BiasFields(ready.correction, curve)
+    return _response(ready, frequency, bias_fields, bias)
+
+
+def _response(ready: PreparedCore, frequency: Array, bias_fields: BiasFields | None, bias: Array | None) -> Response:
+    core = ready.core
+    biased = None if bias_fields is None or bias is None else bias_fields.at(bias)
+    permeability = cylinder_permeability(core.region.material, core.region.flux_area, frequency)
     field = CoreResponse(ready.meshed, lambda: ready.correction, permeability, biased)
 
     eddies = ready.eddies(frequency)
@@ -107,6 +112,7 @@ def solve(
         capacitance=cache(partial(equivalent.capacitance, core)),
         inner_capacitance=inner_capacitance(Assembly.of([], core.windings)),
         field_at=lambda currents, points: sampled(ready.meshed, field.everywhere(currents), points),
+        rebiased=partial(_response, ready, frequency, bias_fields) if bias_fields else None,
     )
 
 

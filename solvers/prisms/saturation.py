@@ -10,7 +10,7 @@ import numpy as np
 from emdesign.arrays import Array
 from emdesign.constants import MU0
 from emdesign.materials.core import Magnetisation
-from emdesign.solvers.newton import minimise_energy
+from emdesign.solvers.newton import interpolated_start, minimise_energy
 from emdesign.solvers.prisms.correction import CorrectionSpace
 
 _CONVERGED = 1e-8  # of the energy, that a step would still gain: the field is then good to 1e-4
@@ -39,21 +39,21 @@ class BiasField:
 
 
 class _PrismCoEnergy:
-    """The `ConvexEnergy` of a core, which starts from the linear field."""
+    """The `ConvexEnergy` of a core, from a first `state`."""
 
-    def __init__(self, space: CorrectionSpace, curve: Magnetisation, currents: Array) -> None:
+    def __init__(self, space: CorrectionSpace, curve: Magnetisation, state: Array) -> None:
         self._space = space
         self._curve = curve
-        self._state = space.linear_state(currents)
-        self._air_load = space.air_load(self._state)
-        self.bias = BiasField.on(curve, space.in_core(self._state))
+        self.state = state
+        self._air_load = space.air_load(self.state)
+        self.bias = BiasField.on(curve, space.in_core(self.state))
 
     def find_direction(self) -> float | None:
         space, bias = self._space, self.bias
         load = self._air_load + space.core_load(bias.induction)
         self._step = -space.system(bias.direction, bias.along, bias.across).solve(load)
         decrement = -float(self._step @ load)
-        if decrement <= _CONVERGED * (self._state @ load):
+        if decrement <= _CONVERGED * (self.state @ load):
             return None
         self._air_change = space.air_load(self._step)
         self._change = space.in_core(self._step)
@@ -74,12 +74,24 @@ class _PrismCoEnergy:
 
     def advance(self, length: float) -> None:
         self.bias = self._trial
-        self._state = self._state + length * self._step
+        self.state = self.state + length * self._step
         self._air_load = self._air_load + length * self._air_change
 
 
-def bias_field(space: CorrectionSpace, curve: Magnetisation, currents: Array) -> BiasField:
-    """For direct `currents` (W,)."""
-    energy = _PrismCoEnergy(space, curve, currents)
-    minimise_energy(energy)
-    return energy.bias
+class BiasFields:
+    """Solves one core for one set of direct currents after another. Each starts from the nearest before it."""
+
+    def __init__(self, space: CorrectionSpace, curve: Magnetisation) -> None:
+        self._space = space
+        self._curve = curve
+        self._states = [np.zeros(space.size)]
+
+    def at(self, currents: Array) -> BiasField:
+        """For direct `currents` (W,)."""
+        given = slice(-len(currents), None)
+        start = interpolated_start([state[given] for state in self._states], self._states, currents).copy()
+        start[given] = currents
+        energy = _PrismCoEnergy(self._space, self._curve, start)
+        minimise_energy(energy)
+        self._states.append(energy.state)
+        return energy.bias
