@@ -186,18 +186,22 @@ Cut = AxialCut | PlanarCut
 def axial_cut(assembly: Assembly) -> AxialCut | None:
     """The cut through the axis, or None if the assembly is no body of revolution about z."""
     rows = [row for winding in assembly.windings for row in winding.rows]
-    coaxial = [row for row in rows if isinstance(row, CoaxialTurns)]
-    if len(coaxial) < len(rows) or any(part.pose != UNMOVED for part in assembly.parts):
+    if not all(isinstance(row, CoaxialTurns) for row in rows) or any(part.pose != UNMOVED for part in assembly.parts):
         return None
     if not all(isinstance(region.solid, Revolved) for region in assembly.regions):
         return None
-    centres = np.concatenate([row.centres for row in coaxial])
+    return AxialCut(assembly, axial_wires(assembly), Tiling([region.solid.section for region in assembly.regions]))
+
+
+def axial_wires(assembly: Assembly) -> CutWires:
+    """Where the rings about the z axis pass the cut through it."""
+    rows = [row for winding in assembly.windings for row in winding.rows if isinstance(row, CoaxialTurns)]
+    centres = np.concatenate([row.centres for row in rows])
     ones = np.ones(len(centres), int)
     windings = assembly.loop_winding
     # Wires are copies of each other if they are of one winding and have one radius.
     copies = np.unique(windings + 1j * centres.real, return_inverse=True)[1]
-    wires = CutWires(centres, np.arange(len(centres)), windings, ones, copies, ones, *_sizes(assembly, windings))
-    return AxialCut(assembly, wires, Tiling([region.solid.section for region in assembly.regions]))
+    return CutWires(centres, np.arange(len(centres)), windings, ones, copies, ones, *_sizes(assembly, windings))
 
 
 def window_cut(assembly: Assembly) -> AxialCut | None:

@@ -13,9 +13,8 @@ from emdesign.errors import BuildError
 from emdesign.geometries import roles
 from emdesign.geometries.assembly import Assembly
 from emdesign.geometries.component import SMALLEST, Component
-from emdesign.geometries.cut import axial_cut, beyond
+from emdesign.geometries.cut import axial_wires, beyond
 from emdesign.geometries.revolved_tables import RevolvedRegion, RevolvedWinding
-from emdesign.geometries.solids import Rectangle
 from emdesign.units import show
 
 MOST_REGIONS, MOST_WINDINGS = 100, 16
@@ -99,36 +98,28 @@ class BodyOfRevolution(Component):
     def _clearances(self) -> dict[tuple[str, str], tuple[float, float]]:
         """For two things by their names: the room between them beyond what they need, and a length to judge it by."""
         assembly = self.assembly
-        boxes = {region.name: region.solid.extent for region in assembly.regions}
-        found = {(a, b): (_apart(boxes[a], boxes[b]), 1.0) for a, b in combinations(boxes, 2)}
+        boxes = [region.solid.extent for region in assembly.regions]
+        middles = np.array([complex(box.inner + box.outer, box.bottom + box.top) / 2 for box in boxes], complex)
+        halves = np.array([complex(box.width, box.height) / 2 for box in boxes], complex)
+        apart = beyond(middles[:, None] - middles, halves[:, None] + halves).tolist()
+        pairs = combinations(enumerate(self.regions), 2)
+        found = {(first, second): (apart[i][j], 1.0) for (i, first), (j, second) in pairs}
 
-        cut = axial_cut(assembly)
-        assert cut is not None
-        wires = cut.wires
+        wires = axial_wires(assembly)
+        firsts = np.searchsorted(wires.windings, range(len(assembly.windings)))  # each winding's first wire
+        to_regions = beyond(wires.centres[:, None] - middles, wires.half_sizes[:, None] + halves) - wires.radii[:, None]
+        to_regions = np.minimum.reduceat(to_regions, firsts)
+        to_windings = np.minimum.reduceat(np.minimum.reduceat(wires.gaps(wires.turns), firsts), firsts, axis=1)
         for number, winding in enumerate(assembly.windings):
-            own = np.flatnonzero(wires.windings == number)
             wire = winding.conductor
-            rooms = {"the_axis": winding.extent.inner + wire.enamel - max(wire.enamel, SMALLEST)}
-            for name, box in boxes.items():
-                rooms[name] = wires.gaps_to(*_corners(box))[own].min() - max(wire.enamel, SMALLEST)
-            gaps = wires.gaps(own).min(0)
+            needed = max(wire.enamel, SMALLEST)
+            rooms = {"the_axis": winding.extent.inner + wire.enamel - needed}
+            rooms |= dict(zip(self.regions, to_regions[number] - needed, strict=True))
             for other, beside in enumerate(assembly.windings[number:], number):
-                needed = max(wire.enamel + beside.conductor.enamel, SMALLEST)
-                rooms[beside.name] = gaps[wires.windings == other].min() - needed
+                rooms[beside.name] = to_windings[number, other] - max(wire.enamel + beside.conductor.enamel, SMALLEST)
             size = min(wire.width, wire.height)
             found |= {(winding.name, name): (float(min(room, _AMPLE * size)), size) for name, room in rooms.items()}
         return found
-
-
-def _corners(box: Rectangle) -> tuple[complex, complex]:
-    return complex(box.inner, box.bottom), complex(box.outer, box.top)
-
-
-def _apart(first: Rectangle, second: Rectangle) -> float:
-    """Negative where they overlap."""
-    (low, high), (other_low, other_high) = _corners(first), _corners(second)
-    offset = (low + high - other_low - other_high) / 2
-    return float(beyond(np.array(offset), (high - low + other_high - other_low) / 2))
 
 
 def _collision(first: str, second: str, lacking: float, both_regions: bool) -> str:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import accumulate
 from typing import Any
 
@@ -13,7 +13,7 @@ from emdesign import units
 from emdesign.arrays import Array
 from emdesign.errors import BuildError, InputError, SolveError
 from emdesign.jobs.ledger import TriedDesign
-from emdesign.jobs.margins import BuildMargins
+from emdesign.jobs.margins import REMEMBERED, BuildMargins
 from emdesign.jobs.prospects import Prospects
 from emdesign.jobs.result import Result
 from emdesign.jobs.solving import JobRunner, Options, solve_key, working
@@ -61,6 +61,7 @@ class StudySearch:
         self.steps: list[TriedDesign] = []
         self.prospects: Prospects | None = None
         self._seen = 0
+        self._is_buildable = lru_cache(REMEMBERED)(lambda *row: self.fault(row) is None)
 
     def run(self, batch: int, spent: int = 0) -> str:
         """Optimise, and say why it stopped."""
@@ -136,7 +137,7 @@ class StudySearch:
         return objectives, constraints
 
     def _buildable(self, designs: Array) -> Array:
-        return np.array([self.fault(row) is None for row in designs.tolist()], bool)
+        return np.array([self._is_buildable(*row) for row in designs.tolist()], bool)
 
     def fault(self, row: Sequence[float]) -> BuildError | None:
         try:

@@ -24,12 +24,16 @@ class NamedTables:
         self.names = {group: tuple(given.get(group, ())) for group in self._groups}
         self.parameters = {key: each for key, each in parameters.items() if key not in self._groups}
         self.given = {key: value for key, value in given.items() if key not in self._groups}
+        # By a table's group and name, and then by its key: the names of the single values.
+        self._keys: dict[tuple[str, str], dict[str, list[str]]] = {}
         for group, names in self.names.items():
             for name in names:
-                self._spread(self._groups[group].members[0], name, given[group][name])
+                self._spread(group, name, given[group][name])
 
-    def _spread(self, table: Any, name: str, written: Any) -> None:
-        for member, singles in _singles(table, name):
+    def _spread(self, group: str, name: str, written: Any) -> None:
+        keys = self._keys[group, name] = {}
+        for member, singles in _singles(self._groups[group].members[0], name):
+            keys[member.name] = [single.name for single in singles]
             value = getattr(written, member.name)
             self.parameters |= {single.name: single for single in singles}
             if value != member.default:
@@ -39,7 +43,10 @@ class NamedTables:
     def gathered(self, values: Values) -> Values:
         """The values, and each group of tables made from them."""
         groups = {
-            group: {name: _table(self._groups[group].members[0], name, values) for name in names}
+            group: {
+                name: _table(self._groups[group].members[0].kind, name, self._keys[group, name], values)
+                for name in names
+            }
             for group, names in self.names.items()
         }
         return {**values, **groups} if groups else values
@@ -55,13 +62,13 @@ def _singles(table: Any, name: str) -> Iterator[tuple[Parameter, list[Parameter]
             yield member, [replace(member, name=f"{name}.{member.name}")]
 
 
-def _table(table: Any, name: str, values: Values) -> Any:
+def _table(kind: type, name: str, keys: dict[str, list[str]], values: Values) -> Any:
     own = {}
-    for member, singles in _singles(table, name):
-        found = [values[single.name] for single in singles if single.name in values]
+    for key, singles in keys.items():
+        found = [values[single] for single in singles if single in values]
         if len(found) == len(singles):
-            own[member.name] = tuple(found) if len(found) > 1 else found[0]
+            own[key] = tuple(found) if len(found) > 1 else found[0]
         elif found:
-            first, second = (single.name for single in singles)
-            raise InputError(f"{first} and {second} go together. Give both, or give {name} its {member.name}.")
-    return table.kind(**own)
+            first, second = singles
+            raise InputError(f"{first} and {second} go together. Give both, or give {name} its {key}.")
+    return kind(**own)
