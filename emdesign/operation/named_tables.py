@@ -42,13 +42,9 @@ class NamedTables:
 
     def gathered(self, values: Values) -> Values:
         """The values, and each group of tables made from them."""
-        groups = {
-            group: {
-                name: _table(self._groups[group].members[0].kind, name, self._keys[group, name], values)
-                for name in names
-            }
-            for group, names in self.names.items()
-        }
+        groups: dict[str, dict[str, Any]] = {group: {} for group in self._groups}
+        for (group, name), keys in self._keys.items():
+            groups[group][name] = _table(self._groups[group].members[0].kind, name, keys, values)
         return {**values, **groups} if groups else values
 
 

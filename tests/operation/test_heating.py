@@ -22,9 +22,9 @@ def solved(component, point, model=None):
 def test_the_field_sheds_the_loss_of_materials_at_its_own_temperatures(monkeypatch):
     solve, solves = FieldModel.solve, []
 
-    def counting(model, assembly, frequency, bias=None):
+    def counting(model, assembly, frequency, bias=None, near=None):
         solves.extend([frequency] if model.family == "fe2d" and bias is None else [])
-        return solve(model, assembly, frequency, bias)
+        return solve(model, assembly, frequency, bias, near)
 
     monkeypatch.setattr(FieldModel, "solve", counting)
     warm = load_study(ROD).evaluate("fe2d:coarse", turns=22, rod_radius=1.2e-3, wire_radius=3e-4)
