@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from emdesign import report
 from emdesign.errors import InputError, unknown
 from emdesign.study import document
+from emdesign.study.changes import changed
 from emdesign.study.definition import Definition
-from emdesign.study.parameters import parameters_of, spelling
+from emdesign.study.parameters import as_written, parameters_of, spelling
 from emdesign.study.settings import OptimizeSettings, SweepSettings
 from emdesign.study.subject import Evaluation
 from emdesign.threads import one_thread
@@ -54,7 +55,7 @@ def load_study(
     else:
         path, tables = document.load(os.fspath(study))
     with document.naming(path):
-        tables = document.changed(tables, changes.items() if isinstance(changes, Mapping) else changes)
+        tables = changed(tables, changes.items() if isinstance(changes, Mapping) else changes)
     return Study(Definition(tables, path, allow_code))
 
 
@@ -159,8 +160,8 @@ class Study:
         from emdesign.jobs.comparison import compare
 
         how, others = _split(options)
-        for name in others:
-            raise unknown("option", name, vars(how))
+        if others:
+            raise unknown("option", next(iter(others)), vars(how))
         listed = [models] if isinstance(models, str) else list(models)
         return _reported(partial(compare, self.definition, models=listed, points=points), how, report.COMPARISON_FILE)
 
@@ -226,22 +227,22 @@ class Study:
 
     def _with(self, table: str, settings: type, changes: Mapping[str, Any]) -> Definition:
         """The study with keys of one of its tables changed, or dimensions fixed."""
-        from emdesign.jobs.stored_study import as_written
-
-        study, keys, written = self.definition, [field.name for field in fields(settings)], []
+        study = self.definition
+        keys = parameters_of(settings)
+        written = []
         with document.naming(study.path):
             for key, value in changes.items():
-                name = spelling(
-                    "option",
-                    {"models": "model"}.get(key, key) if table == "sweep" else key,
-                    [*keys, *study.space.parameters],
-                )
-                unit = (parameters_of(settings) if name in keys else study.space.parameters)[name].unit
-                if value is not None or name == "core":
-                    written.append((f"{table}.{name}" if name in keys else name, as_written(value, unit)))
+                meant = "model" if (table, key) == ("sweep", "models") else key
+                name = spelling("option", meant, [*keys, *study.space.parameters])
+                if value is None and name != "core":  # None leaves a key as it is, but as a core it is air.
+                    continue
+                if name in keys:
+                    written.append((f"{table}.{name}", as_written(value, keys[name].unit)))
+                else:
+                    written.append((name, as_written(value, study.space.parameters[name].unit)))
         if not written:
             return study
-        return Definition(document.changed(study.document, written), study.path, study.allow_code, like=study)
+        return Definition(changed(study.document, written), study.path, study.allow_code, like=study)
 
 
 def _split(options: dict[str, Any]) -> tuple["Options", dict[str, Any]]:

@@ -28,8 +28,13 @@ _PREFIXES = {"f": -15, "p": -12, "n": -9, "u": -6, "μ": -6, "m": -3, "c": -2, "
 _PREFIXED = ("m", "H", "F", "Ω", "Hz", "A", "V", "W", "T", "s", "S/m", "A/m", "rad", "K", "g")
 # Nobody winds megametres or drives megaamperes, so "MM", "MH" and "MA" are milli in capitals.
 _MEGA = ("Ω", "Hz", "S/m", "A/m")
-LARGEST = 1e30
+LARGEST = 1e30  # far above any real quantity, and low enough that products of a few stay finite
 _EXAMPLES = {"m": "mm", "H": "uH", "F": "nF", "S/m": "MS/m", "rad": "deg", "m³": "cm3", "°C": "degC"}
+
+# The units in which values of any size are shown, as (their size in SI, their symbol).
+_SHOWN_IN = {"rad": (math.pi / 180, "°"), "m³": (1e-6, "cm³"), "m²": (1e-6, "mm²"), "m": (1e-3, "mm")}
+# By powers of a thousand.
+_SHOWN_PREFIXES = {-5: "f", -4: "p", -3: "n", -2: "µ", -1: "m", 0: "", 1: "k", 2: "M", 3: "G"}
 
 # Spelling: (SI unit, its size in that unit).
 _SPELLINGS = {
@@ -132,21 +137,22 @@ def parse(key: str, written: object, unit: str) -> float:
 
 def readable(magnitude: float, unit: str) -> tuple[float, str]:
     """The unit in which to show values of about this magnitude, as (its size in SI, its symbol)."""
-    fixed = {"rad": (math.pi / 180, "°"), "m³": (1e-6, "cm³"), "m²": (1e-6, "mm²"), "m": (1e-3, "mm")}
-    if unit in fixed:
-        return fixed[unit]
+    if unit in _SHOWN_IN:
+        return _SHOWN_IN[unit]
     if unit not in (*_PREFIXED, "W/m³") or unit == "K" or not 0 < abs(magnitude) < math.inf:
         return 1.0, unit
-    step = min(max(math.floor(math.log10(abs(magnitude)) / 3 + 1e-6), -5), 3)
-    return 1000.0**step, ("f", "p", "n", "µ", "m", "", "k", "M", "G")[step + 5] + unit
+    # The small addition makes 0.9999999 mH a millihenry, and not a thousand microhenries.
+    thousands = math.floor(math.log10(abs(magnitude)) / 3 + 1e-6)
+    thousands = min(max(thousands, min(_SHOWN_PREFIXES)), max(_SHOWN_PREFIXES))
+    return 1000.0**thousands, _SHOWN_PREFIXES[thousands] + unit
 
 
 def show(value: float, unit: str, digits: int = 4) -> str:
     """A value for people: `show(2.5e-6, "H")` is "2.5 µH"."""
     size, symbol = readable(value, unit)
-    return f"{float(f'{value / size:.{digits}g}'):.{max(digits, 6)}g} {symbol}".strip().replace(
-        " °", "°" if unit == "rad" else " °"
-    )
+    number = float(f"{value / size:.{digits}g}")
+    figure = f"{number:.{max(digits, 6)}g}"  # so that 12,000 to two digits is not written with an exponent
+    return f"{figure}{symbol}" if symbol in ("", "°") else f"{figure} {symbol}"
 
 
 def rounded(value: float, way: Callable[[float], int], digits: int) -> float:

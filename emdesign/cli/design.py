@@ -30,7 +30,7 @@ def _chosen(
         return loaded, {}, []
     from emdesign.api import Study
     from emdesign.jobs.answer import answer
-    from emdesign.study.document import parse_change
+    from emdesign.study.changes import parse_change
 
     found = answer(loaded.definition, best, [parse_change(each) for each in changes])
     return Study(found.study), found.design, found.warnings

@@ -50,7 +50,7 @@ work = _all(
 
 def opened(name: str, changes: Texts, allow_code: bool) -> "Study":
     from emdesign.api import load_study
-    from emdesign.study.document import parse_change
+    from emdesign.study.changes import parse_change
 
     loaded = load_study(name, [parse_change(each) for each in changes], allow_code=allow_code)
     if not Path(name).is_file() and (own := loaded.definition.path).is_file():

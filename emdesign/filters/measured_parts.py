@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from emdesign.errors import InputError, warn
-from emdesign.measurements import ports
-from emdesign.measurements.ports import MeasuredNetwork, Pins
+from emdesign.measurements.fixtures import REFLECTION, SHUNT, read_fixture
+from emdesign.measurements.pins import Pins, read_pins, shown_pins
+from emdesign.measurements.ports import MeasuredNetwork, read_network
 from emdesign.network.circuit import shortest_route
 from emdesign.network.parts import EARTH, REFERENCE, Measured
 
@@ -35,11 +36,11 @@ class PartFile:
     @classmethod
     def read(cls, path: Path, fixture: str, pins: str) -> "PartFile":
         """`fixture` and `pins` are as written, or ""."""
-        named = ports.read_fixture(fixture, TWO_PORT) if fixture else None
-        network = ports.read_network(path, None if named == TWO_PORT else named)
+        named = read_fixture(fixture, TWO_PORT) if fixture else None
+        network = read_network(path, None if named == TWO_PORT else named)
         if pins and network.ports != 4:
             raise InputError(f"{path} is no four-port, so it takes no pins.")
-        return cls(network, named, ports.read_pins(pins) if pins else None)
+        return cls(network, named, read_pins(pins) if pins else None)
 
     @property
     def node_count(self) -> int:
@@ -96,14 +97,14 @@ def _is_two_terminal(name: str, file: PartFile, is_in_line: bool) -> bool:
         return False
     if file.fixture is not None:
         return True
-    if network.fixture == ports.SHUNT and is_in_line:
+    if network.fixture == SHUNT and is_in_line:
         meaning = "a feed-through capacitor to earth" if file.is_capacitor else "a part in series"
         warn(
             f"{name} was measured in shunt and lies in a line, so it is taken as {meaning}. Write "
-            f'fixture = "{ports.SHUNT}" for a part between its nodes, or "{TWO_PORT}" for one from the line to earth.'
+            f'fixture = "{SHUNT}" for a part between its nodes, or "{TWO_PORT}" for one from the line to earth.'
         )
         return not file.is_capacitor
-    return network.fixture in (ports.SHUNT, ports.REFLECTION)
+    return network.fixture in (SHUNT, REFLECTION)
 
 
 def one_port(name: str, nodes: tuple[str, ...], network: MeasuredNetwork) -> Measured:
@@ -145,7 +146,7 @@ def _wired_four_ports(
     best = max(product(*choices), key=lambda orders: tried(orders)[0])
     for (name, (file, _)), order in zip(files.items(), best, strict=True):
         if order != _IN_FILE_ORDER and not file.pins:
-            pins, source = ports.shown_pins(order), file.network.path.name
+            pins, source = shown_pins(order), file.network.path.name
             warn(f'{name}: its nodes meet the windings that {source} shows. To say so, write pins = "{pins}".')
     return dict(zip(files, best, strict=True)), tried(best)[1]
 

@@ -10,9 +10,11 @@ from emdesign.jobs.ledger import Job, Ledger
 from emdesign.jobs.result import Result
 from emdesign.jobs.statement import differences, kind, statement
 from emdesign.jobs.stored import UNFINISHED, reportable, stored_result
-from emdesign.jobs.stored_study import as_written, changed_files, stored_study
+from emdesign.jobs.stored_study import changed_files, stored_study
+from emdesign.study.changes import changed
 from emdesign.study.definition import Definition
-from emdesign.study.document import Document, changed, naming
+from emdesign.study.document import Document, naming
+from emdesign.study.parameters import as_written
 
 # These tables say how to look at a design, so they come from today's study. No code is ever taken from a ledger.
 _TODAYS = ("title", "band", "models")

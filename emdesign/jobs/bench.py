@@ -12,13 +12,13 @@ import numpy as np
 from emdesign import units
 from emdesign.arrays import Array
 from emdesign.errors import InputError
-from emdesign.jobs.designs import read_design_table, table_designs
+from emdesign.jobs.design_table import read_design_table, table_designs
 from emdesign.jobs.frames import arranged, csv_bytes
 from emdesign.jobs.ledger import Ledger, SolveRecord, TriedDesign
 from emdesign.jobs.optimisation import StudySearch, checked_levels
 from emdesign.jobs.result import Result
 from emdesign.jobs.solving import JobRunner, Options, begin, working
-from emdesign.jobs.told import holding
+from emdesign.jobs.told import told_results
 from emdesign.optimize import Request
 from emdesign.study.definition import Definition
 from emdesign.study.document import naming
@@ -55,11 +55,11 @@ class Proposal:
     warnings: list[str] = field(default_factory=list)
 
 
-class _WaitingError(Exception):
-    pass
+class _UntoldError(Exception):
+    """Ends a search at the first designs that have no result yet, which are its argument."""
 
 
-class _Asking(StudySearch):
+class _SearchByHand(StudySearch):
     """Answers for the last level from what has been told, and stops at the first designs that have not."""
 
     def __init__(
@@ -77,7 +77,7 @@ class _Asking(StudySearch):
         rows, design = designs.tolist(), self.study.space.design
         found = [self._as_built(row) or self._refused(row) for row in rows]
         if untold := [design(row) for row, step in zip(rows, found, strict=True) if step is None]:
-            raise _WaitingError(untold)
+            raise _UntoldError(untold)
         steps = [step for step in found if step]
         self.steps += steps
         return self._outputs(steps)
@@ -91,7 +91,7 @@ class _Asking(StudySearch):
         """The told design that nobody could build differently from this one, if there is any."""
         variables = [axis.variable for axis in self.study.space.axes.values()]
         slack = [0 if each.discrete else BUILT_WITHIN * (each.high - each.low) for each in variables]
-        rounding = 1e-12 * np.abs(row) + 1e-300
+        rounding = 1e-12 * np.abs(row) + 1e-300  # A discrete value must match, but for its last bits.
         misses = (np.abs(self._told_rows - row) / (slack + rounding)).max(axis=1)
         return self.told[misses.argmin()] if misses.min(initial=2) <= 1 else None
 
@@ -109,14 +109,14 @@ def ask(study: Definition, out: Path, count: int = 1) -> Proposal:
         if count < 1:
             raise InputError(f"count = {count} must be at least 1.")
     with closing(Ledger(out)) as ledger:
-        told, warnings = holding(study, ledger, levels[-1].name)
+        told, warnings = told_results(study, ledger, levels[-1].name)
     designs, reason = [], "the budget is spent"
     if len(told) < (study.optimize.budget or np.inf):
         options = Options(out)
         with working(study, "ask", options, (count, told)) as runner:
             try:
-                reason = _Asking(study, levels, runner, options, told).run(count, spent=len(told))
-            except _WaitingError as waiting:
+                reason = _SearchByHand(study, levels, runner, options, told).run(count, spent=len(told))
+            except _UntoldError as waiting:
                 designs, reason = waiting.args[0], "it waits for results"
     best = Result.of(study, told, [levels[-1].name], reason) if any(step.attempt.solved for step in told) else None
     return Proposal(designs, _write_form(study, designs, out) if designs else None, best, warnings)

@@ -17,12 +17,18 @@ from emdesign.jobs.solving import Options, working
 from emdesign.jobs.workers import Work
 from emdesign.study.definition import Definition
 from emdesign.study.document import naming
+from emdesign.study.subject import Level
 from emdesign.surrogates.measures import correlation, errors
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MOST_POINTS = 1_000
+_ROUGH = (
+    0.1  # of a metric's range: the validation error of its kriging, above which its sensitivities come with a warning
+)
+# Samples of that kriging, for Sobol's indices and for the gradient. More would not tell a reader more.
+_SOBOL_POINTS, _GRADIENT_POINTS = 1024, 512
 
 
 @dataclass
@@ -52,55 +58,75 @@ class Comparison:
 
 
 def compare(study: Definition, options: Options, models: Sequence[Any] = (), points: int | None = None) -> Comparison:
+    """As `Study.compare`."""
     import pandas as pd
 
-    start, axes = time.perf_counter(), study.space.axes
+    start = time.perf_counter()
+    variables = list(study.space.axes)
     with naming(study.path):
         levels = study.models.hierarchy(models) if models else study.levels()
         study.require_variables("vary")
-        unit = _plan(len(axes), points, study.optimize.seed)
+        unit = _plan(len(variables), points, study.optimize.seed)
         wanted = study.swept_metrics
         if not wanted:
             raise InputError('name the metrics to compare: in [optimize], or as [sweep] metrics = ["loss"].')
-    rows = study.space.spread(unit)
-    designs, steps = [study.space.design(row) for row in rows.tolist()], list[list[TriedDesign]]()
-    with working(study, "sweep", options, ([level.name for level in levels], len(designs))) as solving:
-        solving.prepare(levels, wanted, study.optimize.time_limit)
-        for level in levels:
-            if options.progress:
-                options.progress(len(designs) * len(steps), len(designs) * len(levels), "")
-            steps.append(solving.solve(Work(level, wanted, study.optimize.time_limit), designs))
-        solving.end("every design was tried")
+    tried, evaluations = _solved(study, options, levels, unit)
+    samples = frame(study, [step for steps in tried for step in steps])
+    # (models, designs, metrics)
+    values = samples.reindex(columns=wanted).to_numpy(float).reshape(len(levels), len(unit), -1)
+    if np.isfinite(values[-1]).all(axis=1).sum() < _fewest(unit):
+        cause = next(iter(_failures(tried[-1])), "a metric has no value.")
+        raise SolveError(f"too few designs were solved on {levels[-1].name} to compare with. For example, {cause}")
 
-        samples = frame(study, [step for each in steps for step in each])
-        values = samples.reindex(columns=wanted).to_numpy(float).reshape(len(levels), len(designs), -1)
-        if np.isfinite(values[-1]).all(axis=1).sum() < len(axes) + 2:
-            cause = next((step.attempt.failure for step in steps[-1] if step.attempt.failure), "a metric has no value.")
-            raise SolveError(f"too few designs were solved on {levels[-1].name} to compare with. For example, {cause}")
-        failures = ([step for step in each if step.attempt.failure] for each in steps)
-        warnings = [
-            f"{len(each)} designs failed on {each[0].model}. The first: {each[0].attempt.failure}"
-            for each in failures
-            if each
-        ]
-        judged, shares = [], []
-        for column, metric in enumerate(wanted):
-            found = [_shares(unit, each[:, column]) for each in values]
-            for level, attempts, own, share in zip(levels, steps, values, found, strict=True):
-                names, seconds = (
-                    {"model": level.name, "metric": metric},
-                    [s.attempt.seconds for s in attempts if s.attempt.solved],
-                )
-                cost = {"seconds": np.median(seconds or np.nan), "failed": len(designs) - len(seconds)}
-                judged.append(names | cost | _agreement(values[-1][:, column], own[:, column]))
-                share["gradient_error"] = surrogates.sensitivity_error(found[-1]["gradient"], share["gradient"])
-                shares.append(pd.DataFrame(names | {"variable": list(axes)} | share))
-            if (miss := found[-1]["fit_nrege"]) > 0.1:
-                warnings.append(
-                    f"The sensitivities of {metric} are rough: their fit is {miss:.0%} off. Ask for more points."
-                )
-    tables = pd.DataFrame(judged), pd.concat(shares, ignore_index=True), samples
-    return Comparison(study, *tables, dict(solving.evaluations), warnings, time.perf_counter() - start)
+    warnings = []
+    for level, steps in zip(levels, tried, strict=True):
+        if failures := _failures(steps):
+            warnings.append(f"{len(failures)} designs failed on {level.name}. The first: {failures[0]}")
+    judged, sensitivities = [], []
+    for metric, by_model in zip(wanted, np.moveaxis(values, -1, 0), strict=True):
+        shares = [_shares(unit, own) for own in by_model]
+        for level, steps, own, share in zip(levels, tried, by_model, shares, strict=True):
+            names = {"model": level.name, "metric": metric}
+            judged.append(names | _cost(steps) | _agreement(by_model[-1], own))
+            share["gradient_error"] = surrogates.sensitivity_error(shares[-1]["gradient"], share["gradient"])
+            sensitivities.append(pd.DataFrame(names | {"variable": variables} | share))
+        if (miss := shares[-1]["fit_nrege"]) > _ROUGH:
+            warnings.append(
+                f"The sensitivities of {metric} are rough: their fit is {miss:.0%} off. Ask for more points."
+            )
+    tables = pd.DataFrame(judged), pd.concat(sensitivities, ignore_index=True), samples
+    return Comparison(study, *tables, evaluations, warnings, time.perf_counter() - start)
+
+
+def _solved(
+    study: Definition, options: Options, levels: list[Level], unit: Array
+) -> tuple[list[list[TriedDesign]], dict[str, int]]:
+    """Each model's results for a plan in the unit box, and the count of new solves by model."""
+    designs = [study.space.design(row) for row in study.space.spread(unit).tolist()]
+    wanted, time_limit = study.swept_metrics, study.optimize.time_limit
+    tried = []
+    with working(study, "sweep", options, ([level.name for level in levels], len(designs))) as runner:
+        runner.prepare(levels, wanted, time_limit)
+        for done, level in enumerate(levels):
+            if options.progress:
+                options.progress(len(designs) * done, len(designs) * len(levels), "")
+            tried.append(runner.solve(Work(level, wanted, time_limit), designs))
+        runner.end("every design was tried")
+    return tried, dict(runner.evaluations)
+
+
+def _failures(steps: list[TriedDesign]) -> list[str]:
+    return [step.attempt.failure for step in steps if step.attempt.failure]
+
+
+def _cost(steps: list[TriedDesign]) -> dict[str, Any]:
+    seconds = [step.attempt.seconds for step in steps if step.attempt.solved]
+    return {"seconds": np.median(seconds or np.nan), "failed": len(steps) - len(seconds)}
+
+
+def _fewest(unit: Array) -> int:
+    """Solved designs that a fit needs: enough for a plane, and one more to judge it by."""
+    return int(unit.shape[1]) + 2
 
 
 def _plan(dimensions: int, points: int | None, seed: int) -> Array:
@@ -111,24 +137,25 @@ def _plan(dimensions: int, points: int | None, seed: int) -> Array:
 
 
 def _agreement(true: Array, own: Array) -> dict[str, Any]:
+    """Over the designs that both models solved. Without any, each measure is NaN."""
     both = np.isfinite(true) & np.isfinite(own)
-    if not both.any():
-        true, own, both = np.array([np.nan]), np.array([np.nan]), np.array([True])
-    return asdict(errors(true[both], own[both])) | {"correlation": correlation(true[both], own[both])}
+    true, own = (true[both], own[both]) if both.any() else np.full((2, 1), np.nan)
+    return asdict(errors(true, own)) | {"correlation": correlation(true, own)}
 
 
 def _shares(unit: Array, values: Array) -> dict[str, Any]:
     """From kriging of the sample. Each variable is measured in its own range, so that units do not count."""
-    good, box = np.isfinite(values), np.tile([0, 1], (unit.shape[1], 1))
-    if good.sum() < len(box) + 2:
-        return dict.fromkeys(("gradient", "sobol_first", "sobol_total"), np.full(len(box), np.nan)) | {
-            "fit_nrege": np.nan
-        }
-    predict = surrogates.Kriging().fit(unit[good], values[good]).predict
-    indices = surrogates.sobol_indices(predict, box, points=1024)
+    good = np.isfinite(values)
+    box = np.tile([0, 1], (unit.shape[1], 1))
+    if good.sum() < _fewest(unit):
+        unknown = np.full(len(box), np.nan)
+        return {"gradient": unknown, "sobol_first": unknown, "sobol_total": unknown, "fit_nrege": np.nan}
+    x, y = unit[good], values[good]
+    predict = surrogates.Kriging().fit(x, y).predict
+    indices = surrogates.sobol_indices(predict, box, _SOBOL_POINTS)
     return {
-        "gradient": surrogates.gradient_sensitivities(predict, box, points=512),
+        "gradient": surrogates.gradient_sensitivities(predict, box, _GRADIENT_POINTS),
         "sobol_first": indices.first,
         "sobol_total": indices.total,
-        "fit_nrege": surrogates.validate(surrogates.Kriging(), unit[good], values[good]).nrege,
+        "fit_nrege": surrogates.validate(surrogates.Kriging(), x, y).nrege,
     }

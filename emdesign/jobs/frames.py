@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+_NOTES = ("failure", "warnings")  # the last columns
+_FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")  # with which a spreadsheet takes a text for a formula
+
+
 def finished(study: Definition, step: TriedDesign, values: Values) -> ModelOutput:
     """A solved step's metrics: as its job found them or, if it did not need them, from its solve."""
     solved = step.attempt.solved
@@ -23,15 +27,10 @@ def frame(study: Definition, steps: Iterable[TriedDesign]) -> "pd.DataFrame":
     """A row for each step, in SI units, which `attrs["units"]` names. A design that failed has its `failure`."""
     import pandas as pd
 
+    # By column, since a million rows as dictionaries would take several times the memory.
     columns: dict[str, list[Any]] = {}
     for row, step in enumerate(steps):
-        solved, results, linked = step.attempt.solved, {}, {}
-        if solved is not None:
-            values = study.space.values(step.design)
-            solved = finished(study, step, values)
-            results, linked = solved.results, {name: values[name] for name in study.space.links}
-        notes = {"failure": step.attempt.failure, "warnings": " ".join(solved.warnings) or None if solved else None}
-        for name, value in (step.design | linked | {"model": step.model} | results | notes).items():
+        for name, value in _cells(study, step).items():
             column = columns.setdefault(name, [])
             if len(column) < row:
                 column += [None] * (row - len(column))
@@ -40,19 +39,31 @@ def frame(study: Definition, steps: Iterable[TriedDesign]) -> "pd.DataFrame":
     return arranged(study, table)
 
 
+def _cells(study: Definition, step: TriedDesign) -> dict[str, Any]:
+    if step.attempt.solved is None:
+        return step.design | {"model": step.model, "failure": step.attempt.failure, "warnings": None}
+    values = study.space.values(step.design)
+    solved = finished(study, step, values)
+    linked = {name: values[name] for name in study.space.links}
+    notes = {"failure": step.attempt.failure, "warnings": " ".join(solved.warnings) or None}
+    return step.design | linked | {"model": step.model} | solved.results | notes
+
+
 def arranged(study: Definition, table: "pd.DataFrame") -> "pd.DataFrame":
     """The columns in an order that does not depend on which designs failed."""
     order = dict.fromkeys([*study.space.axes, *study.space.parameters, "model", *study.metrics, *table.columns])
-    table = table[
-        sorted((name for name in order if name in table), key=lambda name: (name == "warnings", name == "failure"))
-    ]
+    first = [name for name in order if name not in _NOTES]
+    table = table[[name for name in (*first, *_NOTES) if name in table]]
     known = study.space.units | study.metrics
     table.attrs["units"] = {name: known.get(name, "") for name in table.columns}
     return table
 
 
 def _kind(study: Definition, name: str) -> Any:
-    return float if name in study.metrics else "str" if name in ("model", "failure", "warnings") else None
+    """A column's type, where its values could not show it because all are missing."""
+    if name in study.metrics:
+        return float
+    return "str" if name in ("model", *_NOTES) else None
 
 
 def heading(name: str, unit: str) -> str:
@@ -70,6 +81,5 @@ def csv_bytes(table: "pd.DataFrame") -> bytes:
 
 
 def _as_text(cell: Any) -> Any:
-    return (
-        f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else cell
-    )
+    is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_MARKS)
+    return f"'{cell}" if is_formula else cell

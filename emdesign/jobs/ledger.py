@@ -171,23 +171,14 @@ class Ledger:
         columns = f"job, key, design, model, metrics, {_OUTCOME}"
         rows = self._db.execute(f"SELECT {columns} FROM steps JOIN solves ON solve = id WHERE {condition}", values)
         for job, key, design, model, metrics, *outcome in rows:
-            yield job, key, TriedDesign(_decode(design), model, _attempt(*outcome), metrics and _decode(metrics))
+            yield job, key, TriedDesign(_decode(design), model, _attempt(*outcome), _optional(metrics))
 
     def _jobs(self, clause: str, *values: object) -> list[Job]:
         columns = "id, kind, path, study, files, horizon, ending, prospects"
         rows = self._db.execute(f"SELECT {columns} FROM jobs {clause}", values)
         return [
-            Job(
-                id,
-                kind,
-                Path(path),
-                _decode(study),
-                files and _decode(files),
-                horizon,
-                ending,
-                prospects and _decode(prospects),
-            )
-            for id, kind, path, study, files, horizon, ending, prospects in rows
+            Job(number, kind, Path(path), _decode(study), _optional(files), horizon, ending, _optional(prospects))
+            for number, kind, path, study, files, horizon, ending, prospects in rows
         ]
 
     @contextmanager
@@ -199,6 +190,10 @@ class Ledger:
 def _attempt(results: str, warnings: str, failure: str | None, final: int, seconds: float) -> SolveRecord:
     solved = ModelOutput(_decode(results), tuple(json.loads(warnings))) if failure is None else None
     return SolveRecord(solved, failure, bool(final), seconds)
+
+
+def _optional(text: str | None) -> Any:
+    return text and _decode(text)
 
 
 def _pack(value: Any) -> Any:

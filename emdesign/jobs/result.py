@@ -15,6 +15,7 @@ from emdesign.jobs.ledger import TriedDesign
 from emdesign.jobs.prospects import Alternative, Prospects
 from emdesign.optimize.history import pareto_set, violation
 from emdesign.study.definition import Definition
+from emdesign.study.parameters import Values
 from emdesign.study.subject import Evaluation, Level, Metrics, ModelOutput
 
 if TYPE_CHECKING:
@@ -92,15 +93,7 @@ class Result(ShownAsHtml):
             raise InputError(f"no design has been solved on {models[-1]} yet.")
         values = study.space.values(best.step.design)
         design = best.step.design | {name: values[name] for name in study.space.links}
-        again = cache(lambda: study.subject.evaluate(values, study.level(levels[-1])))
-        costly = () if isinstance(levels[-1], str) else study.subject.costly(levels[-1])
-        names = [name for name in study.subject.metrics(values) if name in costly]
-        metrics = Metrics(
-            dict.fromkeys([*best.solved.results, *names]),
-            lambda name: again().metrics[name],
-            best.solved.results,
-            names,
-        )
+        metrics = _all_metrics(study, values, levels[-1], best.solved.results)
         warnings = list(best.solved.warnings)
         for name in study.wanted:
             if name in study.traits and study.traits[name].ceiling and best.solved.results.get(name, 0) is None:
@@ -159,11 +152,10 @@ class Result(ShownAsHtml):
     def pareto(self) -> list[ScoredDesign]:
         """The feasible designs that no other beats in every objective."""
         feasible = [trial for trial in self.final if trial.violation == 0]
-        return (
-            [feasible[row] for row in pareto_set(np.array([trial.objectives for trial in feasible]))]
-            if feasible
-            else []
-        )
+        if not feasible:
+            return []
+        objectives = np.array([trial.objectives for trial in feasible])
+        return [feasible[row] for row in pareto_set(objectives)]
 
     @property
     def front(self) -> "pd.DataFrame":
@@ -186,3 +178,11 @@ class Result(ShownAsHtml):
         """
         level = self.study.level(self.models[-1] if model is None else model)
         return self.study.subject.evaluate(self.study.space.values(self.best.step.design), level)
+
+
+def _all_metrics(study: Definition, values: Values, level: Level | str, known: Values) -> Metrics:
+    """The `known` ones, and those that take further solves, which are made when one of them is read."""
+    costly = () if isinstance(level, str) else study.subject.costly(level)
+    further = [name for name in study.subject.metrics(values) if name in costly]
+    solved_again = cache(lambda: study.subject.evaluate(values, study.level(level)))
+    return Metrics(dict.fromkeys([*known, *further]), lambda name: solved_again().metrics[name], known, further)

@@ -16,6 +16,7 @@ from emdesign.filters.metrics import FilterTable
 from emdesign.jobs.stored_study import names_file
 from emdesign.study.definition import Definition
 from emdesign.study.parameters import Values, parameters_of
+from emdesign.tables.headings import plain_name
 from emdesign.writing import content_digest
 
 ROUNDING = 1e-9  # by which two ways to write one number may differ
@@ -42,7 +43,7 @@ def kind(study: Definition) -> str:
     """What the study designs, in a word."""
     if "filter" in study.document or "component" not in study.document:
         return next((table for table in ("filter", "table") if table in study.document), "user's model")
-    return str(_lower(study.document["component"])["kind"]).strip().casefold().replace(" ", "_").replace("-", "_")
+    return plain_name(str(_lower(study.document["component"])["kind"]))
 
 
 def differences(then: Statement, now: Statement, unit_of: dict[str, str]) -> list[str]:

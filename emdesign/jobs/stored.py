@@ -10,7 +10,7 @@ from emdesign.jobs.prospects import Prospects
 from emdesign.jobs.result import Result
 from emdesign.jobs.stored_study import changed_files, named_files, stored_study
 from emdesign.jobs.sweep import Sweep
-from emdesign.jobs.told import holding
+from emdesign.jobs.told import told_results
 from emdesign.study.definition import Definition
 
 UNFINISHED = "it has not finished yet"
@@ -43,7 +43,7 @@ def stored_result(ledger: Ledger, job: Job, study: Definition) -> Result:
     warnings: list[str] = []
     reason = job.ending or UNFINISHED
     if job.kind == "told":
-        steps, warnings = holding(study, ledger, steps[-1].model)
+        steps, warnings = told_results(study, ledger, steps[-1].model)
         reason = "these are all the results told so far"
     models = _models(job, study, steps)
     if not models:

@@ -5,15 +5,13 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from functools import cache
-from numbers import Real
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-import numpy as np
-
 from emdesign.jobs.ledger import Job, Ledger, encode
+from emdesign.study.changes import changed
 from emdesign.study.definition import Definition
-from emdesign.study.document import Document, changed
+from emdesign.study.document import Document
 from emdesign.writing import content_digest
 
 # The tables that say how to work on a design, and not what it is. No file of theirs is read to report on a job.
@@ -60,23 +58,13 @@ def stored_document(ledger: Ledger, job: Job, folder: Path) -> Document:
 
 def stored_study(ledger: Ledger, job: Job, like: Definition | None = None) -> Definition:
     """The job's study, which may never run the user's code. `like` is today's form of it, if that is at hand."""
-    path = like.path if like else _whereabouts(job.path, ledger.path.parent)
+    path = like.path if like else _present_path(job.path, ledger.path.parent)
     if like and encode(like.document) == encode(job.document) and not changed_files(job, path.parent):
         return like
     return Definition(stored_document(ledger, job, path.parent), path, like=like)
 
 
-def as_written(value: Any, unit: str) -> Any:
-    """A number in SI units, or a list of them, as a study file has it."""
-    if isinstance(value, list | tuple | np.ndarray):
-        return [as_written(each, unit) for each in value]
-    if isinstance(value, Real) and not isinstance(value, bool):
-        number = float(value)
-        return f"{number!r} {unit}" if unit else int(number) if number.is_integer() else number
-    return value
-
-
-def _whereabouts(study: Path, folder: Path) -> Path:
+def _present_path(study: Path, folder: Path) -> Path:
     """Where a study has moved, its files are looked for beside a study of its name: by the output folder, or here."""
     name = PureWindowsPath(study).name  # which splits at either kind of slash
     places = (study, folder.resolve().parent / name, Path(name))

@@ -8,9 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from emdesign.jobs import format1, ledger
+from emdesign.jobs import format1
 from emdesign.jobs.designs import sweep_designs
 from emdesign.jobs.frames import csv_bytes, frame
+from emdesign.jobs.ledger import FILE as LEDGER
 from emdesign.jobs.ledger import Ledger, TriedDesign
 from emdesign.jobs.solving import Options, working
 from emdesign.jobs.workers import Work
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 TABLE = "results.csv"
 MOST_TABLES = 20  # names to try while others are in use
+MOST_WARNINGS = 5  # different ones, beside the table, which has them all
 BLOCK = 4000  # designs in hand at once, which bounds the memory
 
 
@@ -56,7 +58,7 @@ class Sweep:
     @property
     def warnings(self) -> list[str]:
         """The first few of the designs' warnings, and the first failure."""
-        found = [*self.notes, *self.table["warnings"].dropna().unique()[:5]]
+        found = [*self.notes, *self.table["warnings"].dropna().unique()[:MOST_WARNINGS]]
         if self.failed:
             found.append(f"{self.failed} of the designs failed. The first: {self.table['failure'].dropna().iloc[0]}")
         return found
@@ -84,13 +86,13 @@ def sweep(study: Definition, options: Options) -> Sweep:
             for first in range(0, count, BLOCK):
                 rows = zip(*(column[first : first + BLOCK] for column in columns.values()), strict=True)
                 designs = [dict(zip(columns, row, strict=True)) for row in rows]
-                yield from solving.solve(Work(level, wanted, study.sweep.time_limit), designs, tick)
+                yield from runner.solve(Work(level, wanted, study.sweep.time_limit), designs, tick)
 
-    with working(study, "sweep", options) as solving:
-        solving.prepare(levels, wanted, study.sweep.time_limit)
+    with working(study, "sweep", options) as runner:
+        runner.prepare(levels, wanted, study.sweep.time_limit)
         table = frame(study, steps())
-        solving.end("every design was tried")
-    evaluations = {level.name: solving.evaluations[level.name] for level in levels} | solving.evaluations
+        runner.end("every design was tried")
+    evaluations = {level.name: runner.evaluations[level.name] for level in levels} | runner.evaluations
     swept = Sweep(study, table, evaluations)
     if options.out is not None:
         _write_table(swept, options.out, options.force)
@@ -99,25 +101,25 @@ def sweep(study: Definition, options: Options) -> Sweep:
 
 
 def _is_in_ledger(folder: Path, content: bytes) -> bool:
-    if not (folder / ledger.FILE).exists():
+    if not (folder / LEDGER).exists():
         return False
-    with closing(Ledger(folder, read_only=True)) as books:
-        return _wrote(books, content)
+    with closing(Ledger(folder, read_only=True)) as ledger:
+        return _wrote(ledger, content)
 
 
-def _wrote(books: Ledger, content: bytes) -> bool:
-    return books.was_written(content) or format1.wrote_table(books, content)
+def _wrote(ledger: Ledger, content: bytes) -> bool:
+    return ledger.was_written(content) or format1.wrote_table(ledger, content)
 
 
 def _write_table(swept: Sweep, folder: Path, force: bool) -> None:
     """Under another name, if the last table is open in a spreadsheet or has been edited while the sweep ran."""
     content, first = csv_bytes(swept.table), folder / TABLE
     others = [first.with_stem(f"{first.stem}-{number}") for number in range(2, MOST_TABLES + 1)]
-    with closing(Ledger(folder)) as books:
-        books.note_written(content)
+    with closing(Ledger(folder)) as ledger:
+        ledger.note_written(content)
         for path in (first, *others):
             try:
-                swept.file = write_file(path, content, force and path == first, partial(_wrote, books))
+                swept.file = write_file(path, content, force and path == first, partial(_wrote, ledger))
             except (FileInUseError, ForeignFileError):
                 if path == others[-1]:
                     raise

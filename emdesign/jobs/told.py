@@ -20,7 +20,7 @@ RETYPED_WITHIN = 1e-4
 _LOST = "they were told for an earlier form of the study. Undo its edits, or tell them again"
 
 
-def holding(study: Definition, ledger: Ledger, model: str) -> tuple[list[TriedDesign], list[str]]:
+def told_results(study: Definition, ledger: Ledger, model: str) -> tuple[list[TriedDesign], list[str]]:
     """The last word on each design that was told to the by-hand `model`, and a warning for each reason to omit some."""
     steps: list[TriedDesign] = []
     omitted: dict[tuple[int, str], str] = {}

@@ -1,8 +1,8 @@
 """Measured parts and noise: instruments' files, and equivalent circuits for them."""
 
 from emdesign.measurements.circuits import CircuitFit, fit_circuits
+from emdesign.measurements.fixtures import FIXTURES
 from emdesign.measurements.impedance import Measurement, read_impedance
-from emdesign.measurements.ports import FIXTURES
 from emdesign.measurements.spectrum import read_spectrum
 from emdesign.measurements.touchstone import read_touchstone
 

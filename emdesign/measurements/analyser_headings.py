@@ -79,10 +79,12 @@ def read_column(heading: str) -> AnalyserColumn:
     if subject in ("gain", "reflection"):
         return AnalyserColumn(subject)
     part = _kind(_PARTS, words) or _part_by_marks(text)
+    # Beside other words, B is the name of a trace, and no susceptance.
     named = _kind(_NAMED, [word for word in words if word != "b" or len(words) == 1])
     if named and part in ("magnitude", "phase", "imaginary") and (named, part) != ("X", "imaginary"):
         return AnalyserColumn("")  # such as |X|, which has lost its sign
-    quantity = named or _BY_UNIT.get(re.sub(r"^[kmg](?=hz)|(?<=deg)rees?|(?<=rad)ians?", "", unit.casefold()))
+    bare_unit = re.sub(r"^[kmg](?=hz)|(?<=deg)rees?|(?<=rad)ians?", "", unit.casefold())
+    quantity = named or _BY_UNIT.get(bare_unit)
     if not quantity and (subject or part):
         quantity = (_OF_ADMITTANCE if subject == "admittance" else _OF_IMPEDANCE)[part]
     is_scaled = re.search(r"[/*×^]\s*\S", text) and quantity != "D"
@@ -90,7 +92,8 @@ def read_column(heading: str) -> AnalyserColumn:
         return AnalyserColumn("")
     known = [*_SUBJECTS.values(), *_PARTS.values(), *_NAMED.values(), _HARMLESS.pattern]
     strange = tuple(word for word in words if not any(re.fullmatch(pattern, word) for pattern in known))
-    sign = -1 if _MINUS.search(text) and not re.search(r"\w\s[-−–]\s\w", text) else 1
+    has_dash = re.search(r"\w\s[-−–]\s\w", text)  # as in "Trace 1 - Phase"
+    sign = -1 if _MINUS.search(text) and not has_dash else 1
     return AnalyserColumn(quantity, unit, sign, _circuit(words), subject or "", strange)
 
 

@@ -39,8 +39,8 @@ def read_analyser_table(path: Path) -> tuple[Array, Array]:
 
 def _check_sign(path: Path, frequency: Array, impedance: Array) -> None:
     """By Bode's relation, a passive part's |Z| rises where it is inductive, and falls where it is capacitive."""
-    rows = np.unique(frequency, return_index=True)[1]
-    usable = impedance[rows][np.isfinite(impedance[rows]) & (impedance[rows] != 0)]
+    in_order = impedance[np.unique(frequency, return_index=True)[1]]
+    usable = in_order[np.isfinite(in_order) & (in_order != 0)]
     rises = np.diff(np.log(np.abs(usable)))
     sines = np.sin(np.angle(usable))
     agreement = rises @ (sines[1:] + sines[:-1]) / 2
@@ -109,12 +109,12 @@ class _Columns:
     def frequency(self) -> Array:
         """Some analysers repeat this column for each trace."""
         found = self.find("frequency")
-        if any(self.table.text(index) != self.table.text(found[0]) for index in found[1:]):
-            self.table.only(found)
+        are_repeats = all(self.table.text(other) == self.table.text(found[0]) for other in found[1:])
+        index = found[0] if are_repeats else self.table.only(found)
         stated = _STATED_UNIT.search(self.table.preamble)
-        frequency = self._values(found[0], stated[1] if stated else None)
-        has_unit = stated or self.columns[found[0]].unit or found[0] in self.table.columns_in("Hz")
-        heading = self.table.header[found[0]]
+        frequency = self._values(index, stated[1] if stated else None)
+        has_unit = stated or self.columns[index].unit or index in self.table.columns_in("Hz")
+        heading = self.table.header[index]
         if not has_unit and re.search(r"(?i)omega|ω|angular", heading):
             return frequency / (2 * np.pi)
         if not has_unit and frequency.max() < _LOWEST_SWEEP:
@@ -147,7 +147,7 @@ class _Columns:
             )
 
     def check_subject(self, impedance: Array) -> None:
-        """ "Magnitude", "Real" and "Imaginary" may as well be those of a gain or a reflection."""
+        """The headings "Magnitude", "Real" and "Imaginary" may as well be those of a gain or a reflection."""
         path = self.table.path
         for index in dict.fromkeys(self.used):
             column, heading = self.columns[index], self.table.header[index]

@@ -7,6 +7,7 @@ The two small ones are those of Hadžiefendić's thesis (TU Berlin, 2022), appen
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,10 @@ from emdesign.network.oneport import UNITS, OnePort
 from emdesign.units import show
 
 _NAMES = {"series": ("L0", "Rw+Rc", "Cp"), "parallel": ("L0", "Rw", "Cp", "Rc")}
+_MOST_LISTED = 8  # elements in a summary
+_SEARCHED = 15  # natural logarithms either side of an element's first guess, or six decades
+# An element is left out if the squared error grows by less than this share without it, or by less than rounding.
+_NEEDLESS, _ROUNDING = 1e-3, 1e-16
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ class CircuitFit:
     @property
     def summary(self) -> str:
         """The elements and their values, in a line of text."""
-        if len(self.values) > 8:
+        if len(self.values) > _MOST_LISTED:
             return f"{len(self.values)} resistors, inductors and capacitors"
         return ", ".join(f"{name} = {show(value, UNITS[name[0]])}" for name, value in self.values.items())
 
@@ -59,23 +64,33 @@ def fit_circuits(frequency: Array, impedance: Array) -> list[CircuitFit]:
         Three circuits. "series" is Cp ∥ (R + L0), "parallel" is Cp ∥ Rc ∥ (Rw + L0), and "ladder" is a passive one
         with as many elements as the whole band needs.
     """
+    frequency, impedance = np.asarray(frequency), np.asarray(impedance)
     ladder = fit_impedance(frequency, impedance)
-    counts: Counter[str] = Counter()
-    numbered = {}
-    for element in ladder.elements():  # numbered as in the SPICE text
-        counts[element.kind] += 1
-        numbered[f"{element.kind}{counts[element.kind]}"] = float(element.value)
     rows = np.flatnonzero(frequency > 0)
     frequency, impedance = frequency[rows], impedance[rows]
-    step = 1 + len(rows) // MOST_POINTS
-    small = {name: _fit_small(names, frequency[::step], impedance[::step]) for name, names in _NAMES.items()}
-    fits = []
-    for name, values in (small | {"ladder": numbered}).items():
-        network = _network(values) if name in small else ladder
+
+    def judged(name: str, network: OnePort, values: dict[str, float]) -> CircuitFit:
         miss = np.log(network.impedance(frequency) / impedance)
-        rms, worst, magnitude = np.sqrt(np.mean(np.abs(miss) ** 2)), np.abs(miss).max(), np.abs(miss.real).max()
-        fits.append(CircuitFit(name, network, values, float(rms), float(worst), float(20 / np.log(10) * magnitude)))
-    return fits
+        rms_error = np.sqrt(np.mean(np.abs(miss) ** 2))
+        decibels = 20 / np.log(10) * np.abs(miss.real).max()
+        return CircuitFit(name, network, values, float(rms_error), float(np.abs(miss).max()), float(decibels))
+
+    step = 1 + len(rows) // MOST_POINTS
+    fits = []
+    for name, elements in _NAMES.items():
+        values = _fit_small(elements, frequency[::step], impedance[::step])
+        fits.append(judged(name, _network(values), values))
+    return [*fits, judged("ladder", ladder, _numbered(ladder))]
+
+
+def _numbered(network: OnePort) -> dict[str, float]:
+    """Its elements' values, by their names in the SPICE text."""
+    counts: Counter[str] = Counter()
+    values = {}
+    for element in network.elements():
+        counts[element.kind] += 1
+        values[f"{element.kind}{counts[element.kind]}"] = float(element.value)
+    return values
 
 
 def _network(values: dict[str, float]) -> OnePort:
@@ -86,6 +101,7 @@ def _network(values: dict[str, float]) -> OnePort:
 
 
 def _fit_small(names: tuple[str, ...], frequency: Array, impedance: Array) -> dict[str, float]:
+    """By least squares on the logarithms of both the values and the impedance."""
     from scipy.optimize import least_squares
 
     def residual(values: dict[str, float]) -> Array:
@@ -94,19 +110,25 @@ def _fit_small(names: tuple[str, ...], frequency: Array, impedance: Array) -> di
     def named(logarithms: Array) -> dict[str, float]:
         return dict(zip(names, map(float, np.exp(logarithms)), strict=True))
 
-    size, omega = np.abs(impedance), 2 * np.pi * frequency
-    peak = size.argmax()
-    resistance = max(impedance.real[omega.argmin()], 1e-3 * size[omega.argmin()])
-    starts = [
-        np.log([inductance, resistance, 1 / (inductance * (above * omega[peak]) ** 2), size[peak]][: len(names)])
-        for inductance in ((size / omega).max(), np.median(size / omega))
-        for above in (1, 10)
-    ]
-    tries = (least_squares(lambda x: residual(named(x)), start, bounds=(start - 15, start + 15)) for start in starts)
+    tries = []
+    for guess in _guesses(frequency, impedance):
+        start = np.log(guess[: len(names)])
+        bounds = start - _SEARCHED, start + _SEARCHED
+        tries.append(least_squares(lambda x: residual(named(x)), start, bounds=bounds))
     values = named(min(tries, key=lambda result: result.cost).x)
-    allowed = 1.001 * np.sum(residual(values) ** 2) + 1e-16
+    allowed = (1 + _NEEDLESS) * np.sum(residual(values) ** 2) + _ROUNDING
     for name in names[1:]:
         fewer = {key: value for key, value in values.items() if key != name}
         if np.sum(residual(fewer) ** 2) <= allowed:
             values = fewer
     return values
+
+
+def _guesses(frequency: Array, impedance: Array) -> Iterator[list[float]]:
+    """Of L0, Rw, Cp and Rc. The resonance lies at the largest impedance, or else well beyond the sweep's end."""
+    size, omega = np.abs(impedance), 2 * np.pi * frequency
+    lowest, peak = omega.argmin(), size.argmax()
+    resistance = max(impedance.real[lowest], 1e-3 * size[lowest])  # A Q above a thousand is noise.
+    for inductance in ((size / omega).max(), np.median(size / omega)):
+        for resonance in (omega[peak], 10 * omega[peak]):
+            yield [inductance, resistance, 1 / (inductance * resonance**2), size[peak]]

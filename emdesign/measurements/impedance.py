@@ -8,7 +8,9 @@ import numpy as np
 from emdesign.arrays import Array
 from emdesign.errors import InputError
 from emdesign.measurements.analyser_table import read_analyser_table
-from emdesign.measurements.ports import read_fixture, read_network, read_pins
+from emdesign.measurements.fixtures import read_fixture
+from emdesign.measurements.pins import read_pins
+from emdesign.measurements.ports import read_network
 from emdesign.measurements.touchstone import is_touchstone
 from emdesign.tables.sweeps import in_rising_order
 

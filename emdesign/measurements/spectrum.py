@@ -16,7 +16,7 @@ from emdesign.tables import Table
 from emdesign.tables.headings import read_heading
 from emdesign.tables.layout import headless_tables, tables_of
 from emdesign.tables.numbers import written_number
-from emdesign.tables.sheet import HEAD, Row, Sheet, read_sheet
+from emdesign.tables.sheet import HEAD, Sheet, as_text, read_sheet
 
 UNNAMED = ""
 
@@ -31,6 +31,7 @@ _NO_READING = re.compile(r"limit|(?<![a-z])lim(?![a-z])|margin|delta|corr|factor
 # What to add for dBµV. A milliwatt into 50 Ω is 107 dBµV.
 _DECIBEL_OFFSETS = {"dbuv": 0.0, "dbmv": 60.0, "dbv": 120.0, "dbm": 90 + 10 * math.log10(50)}
 _MICROVOLT = 1e-6
+_FAINTEST = 1e-6  # µV, or −120 dBµV: stands for a reading of zero
 # The settings above the numbers of a file without a header, as Rohde & Schwarz's and Keysight's are.
 _FREQUENCY_UNIT = re.compile(r"(?im)^\W*(?:x|freq\w*)[ -](?:axis )?units?\W+(\S+)")
 _LEVEL_UNIT = re.compile(r"(?im)^\W*(?:y|data|amplitude|level)[ -](?:axis )?units?\W+(\S+)")
@@ -69,7 +70,7 @@ def read_spectrum(path: Path | str) -> dict[str, Trace]:
         A trace for each detector that it holds: "peak", "quasi-peak", "average", or "" where the file does not say.
     """
     sheet = read_sheet(path)
-    if _LEVEL_UNIT.search(_text(sheet.rows[:HEAD])):
+    if _LEVEL_UNIT.search(as_text(sheet.rows[:HEAD])):
         readings = _under_settings(sheet)
     else:
         readings = [reading for table in tables_of(sheet) for reading in _under_headings(table)]
@@ -136,7 +137,7 @@ def _under_settings(sheet: Sheet) -> list[_Reading]:
         frequency_unit = table.units[0] or _last(_FREQUENCY_UNIT, settings)
         level_unit = read_heading(f"level [{_last(_LEVEL_UNIT, settings)}]").unit
         if not frequency_unit or len(table.header) < 2:
-            raise InputError(f"{sheet.path}, line {table.lines[0]}: a trace needs frequencies, levels and their units.")
+            raise table.error_at(0, "a trace needs frequencies, levels and their units.")
         frequency = table.numbers(0, "Hz", written=frequency_unit)
         for column, heading in enumerate(table.header[1:], 1):
             if _NO_READING.search(heading.casefold()):
@@ -160,13 +161,13 @@ def _is_in_decibels(table: Table, column: int) -> bool:
 
 
 def _in_dbuv(table: Table, column: int, unit: str) -> Array:
-    if _plain(unit) in _DECIBEL_OFFSETS and _plain(unit) != "dbuv":
-        return table.numbers(column, blanks=True) + _DECIBEL_OFFSETS[_plain(unit)]
+    if offset := _DECIBEL_OFFSETS.get(_plain(unit)):
+        return table.numbers(column, blanks=True) + offset
     if _plain(unit) in ("v", "mv", "uv") or (not unit and column in table.columns_in("V")):
         volts = table.numbers(column, "V", blanks=True, written=unit)
         if (volts < 0).any():
             raise InputError(f"{table.path}: {table.header[column]} holds a negative voltage. Is it in decibels?")
-        return np.asarray(20 * np.log10(np.maximum(volts / _MICROVOLT, _MICROVOLT)))
+        return np.asarray(20 * np.log10(np.maximum(volts / _MICROVOLT, _FAINTEST)))
     return table.numbers(column, "dBµV", blanks=True, written=unit)
 
 
@@ -174,7 +175,7 @@ def _reading(table: Table, detector: str, frequency: Array, level: Array) -> _Re
     """Of the rows that have a level."""
     filled = np.isfinite(level)
     if (wrong := filled & ~(frequency >= 0)).any():
-        raise InputError(f"{table.path}, line {table.lines[wrong.argmax()]}: the frequency is empty or negative.")
+        raise table.error_at(wrong.argmax(), "the frequency is empty or negative.")
     return _Reading(detector, frequency[filled], level[filled])
 
 
@@ -187,7 +188,3 @@ def _highest(readings: list[_Reading]) -> Trace:
 
 def _plain(unit: str) -> str:
     return unicodedata.normalize("NFKC", unit).casefold().replace("μ", "u")
-
-
-def _text(rows: list[Row]) -> str:
-    return "\n".join(" ".join(row.cells) for row in rows)

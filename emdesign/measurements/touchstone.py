@@ -168,7 +168,7 @@ def _port_count(keywords: list[str], suffix: str) -> int:
 
 
 def _data_order(keyword: str, keywords: list[str]) -> str:
-    """ "S21_S12" is 21_12 too. A triangular matrix has no order, and scikit-rf empties it under 21_12."""
+    """The order "S21_S12" is 21_12 too. A triangular matrix has no order, and scikit-rf empties it under 21_12."""
     if not keyword.startswith("[two-port data order]"):
         return keyword
     is_triangular = any(re.match(r"\[matrix format\]\s*[lu]", each) for each in keywords)

@@ -10,7 +10,7 @@ from emdesign.errors import InputError, SolveError
 from emdesign.jobs.result import Result
 from emdesign.operation.subject import ComponentSubject
 from emdesign.report.page import BLUE, INK, ORANGE, RED, Picture, colour_scale, figure, label
-from emdesign.study.space import Axis
+from emdesign.study.axis import Axis
 from emdesign.study.subject import as_number
 from emdesign.surrogates.interpolant import Interpolant
 

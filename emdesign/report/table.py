@@ -17,7 +17,7 @@ def sections(evaluation: Evaluation, result: Result | None) -> list[Section]:
         return []
     rows = []
     for output in result.study.wanted:
-        fit, unit = level.fit(output)[0], level.outputs[output]
+        fit, unit = level.fit(output).surrogates, level.outputs[output]
         for name, errors in fit.errors.items():
             roles = [role for role, chosen in (("predicts", fit.predicts), ("guides", fit.guides)) if chosen == name]
             sizes = [units.show(error, unit, 3) for error in (errors.rmse, errors.maximum)]

@@ -1,5 +1,6 @@
 """The sampling plans by name."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -52,7 +53,7 @@ def plan(name: str, points: int | Sequence[int], dimensions: int, seed: int = 0)
     Returns:
         (n, dimensions), each number from 0 to 1.
     """
-    key = name.strip().casefold().replace("_", "-").replace(" ", "-").replace("–", "-")
+    key = re.sub(r"[_ –]", "-", name.strip().casefold())
     if key not in PLANS:
         raise unknown("plan", name, PLANS)
     if dimensions < 1:

@@ -49,22 +49,23 @@ class Definition:
             same = like is not None and _without_goals(like.document) == _without_goals(document)
             self.subject: Subject = like.subject if like and same else _subject(document, folder, self.band)
             self.space = Space(document, self.subject.parameters, self.subject.given, folder)
-            self.subject.complete({*self.space.fixed, *self.space.axes, *self.space.links})
+            self.subject.complete(self.space.stated)
             self.models = Models(document.get("models", {}), self.subject, self.space, allow_code)
+
             self.middle = self.space.middle
-            self.metrics = self.subject.metrics(self.space.values(self.middle)) | self.models.metrics
-            self.traits = self.subject.traits(self.space.values(self.middle))
+            typical = self.space.values(self.middle)
+            self.metrics = self.subject.metrics(typical) | self.models.metrics
+            self.traits = self.subject.traits(typical)
+
             self.optimize = read_settings(OptimizeSettings, "[optimize]", document.get("optimize", {}), folder)
             self.sweep = read_settings(SweepSettings, "[sweep]", document.get("sweep", {}), folder)
             known = self.space.units | self.metrics
-            self.objectives = [
-                Objective(parse_expression(text, known), sign)
-                for texts, sign in ((self.optimize.minimize, 1.0), (self.optimize.maximize, -1.0))
-                for text in texts
-            ]
-            middle, stated = self.space.values(self.middle), {*self.space.fixed, *self.space.axes, *self.space.links}
-            limits = [each for text in self.optimize.subject_to for each in self.subject.limits(text, middle, stated)]
-            self.constraints: list[Constraint] = [each for text in limits for each in parse_constraints(text, known)]
+            self.objectives = [Objective(parse_expression(text, known), 1.0) for text in self.optimize.minimize]
+            self.objectives += [Objective(parse_expression(text, known), -1.0) for text in self.optimize.maximize]
+            self.constraints: list[Constraint] = []
+            for written in self.optimize.subject_to:
+                for limit in self.subject.limits(written, typical, self.space.stated):
+                    self.constraints += parse_constraints(limit, known)
             self._check_names()
 
     @cached_property
@@ -109,8 +110,8 @@ class Definition:
 
     def _check_names(self) -> None:
         given = {*self.metrics, *self.space.with_defaults(self.space.fixed), *self.space.axes, *self.space.links}
-        for name in self._used - given:
-            raise InputError(f"[optimize] uses {name}, which has no value. Give it one.")
+        if unset := self._used - given:
+            raise InputError(f"[optimize] uses {min(unset)}, which has no value. Give it one.")
         for objective in self.objectives:
             if not objective.expression.names:
                 raise InputError(
@@ -127,7 +128,7 @@ def _without_goals(document: Document) -> Document:
     return {name: table for name, table in document.items() if name not in _GOALS}
 
 
-def _read(table: str, document: Document, subject: Subject) -> Iterable[str]:
+def _also_read(table: str, document: Document, subject: Subject) -> Iterable[str]:
     """The tables about a wound component that this subject takes notice of."""
     if table in ("component", "filter") and "component" in document:
         return _WOUND
@@ -135,12 +136,11 @@ def _read(table: str, document: Document, subject: Subject) -> Iterable[str]:
 
 
 def _subject(document: Document, folder: Path, band: Band) -> Subject:
-    for table, name in SUBJECTS.items():
-        if table in document:
-            subject: Subject = resolve_name(f"emdesign.{name}")(document, folder, band)
-            for idle in sorted(
-                document.keys() & {*SUBJECTS, *_WOUND} - {table, "models", *_read(table, document, subject)}
-            ):
-                raise InputError(f"[{idle}] has no effect on what [{table}] describes here. Remove one of them.")
-            return subject
-    raise InputError("there is no [component] table. To see one, run: emdesign new solenoid")
+    table = next((name for name in SUBJECTS if name in document), None)
+    if table is None:
+        raise InputError("there is no [component] table. To see one, run: emdesign new solenoid")
+    subject: Subject = resolve_name(f"emdesign.{SUBJECTS[table]}")(document, folder, band)
+    present = document.keys() & {*SUBJECTS, *_WOUND}
+    if idle := present - {table, "models", *_also_read(table, document, subject)}:
+        raise InputError(f"[{min(idle)}] has no effect on what [{table}] describes here. Remove one of them.")
+    return subject

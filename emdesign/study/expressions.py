@@ -20,9 +20,10 @@ from emdesign.study.parameters import Values, spelling
 
 LONGEST = 500  # characters
 DECIBEL_SIZE = 10.0  # what a constraint's violation is measured in, where its unit is dB
-EQUAL_WITHIN = 1e-3
+EQUAL_WITHIN = 1e-3  # of the limit: the slack that "==" allows
 
-_BASES = ("m", "V", "A", "s", "K", "g", "rad", "dB")
+# Masses are held in grams and densities in kg/m³. So the two have a base each, and no expression can mix them up.
+_BASES = ("m", "V", "A", "s", "K", "g", "kg", "rad", "dB")
 _POWERS: dict[str, dict[str, int]] = {base: {base: 1} for base in _BASES} | {
     "": {},
     "m²": {"m": 2},
@@ -37,15 +38,22 @@ _POWERS: dict[str, dict[str, int]] = {base: {base: 1} for base in _BASES} | {
     "m³/F": {"m": 3, "V": 1, "A": -1, "s": -1},
     "S/m": {"V": -1, "A": 1, "m": -1},
     "A/m": {"A": 1, "m": -1},
+    "m/s": {"m": 1, "s": -1},
+    "kg/m³": {"kg": 1, "m": -3},
+    "K/W": {"K": 1, "V": -1, "A": -1},
+    "W/(m·K)": {"V": 1, "A": 1, "m": -1, "K": -1},
     "°C": {"K": 1},
     "dBµV": {"dB": 1},
 }
 # What counts as a large miss of a limit of zero.
 _TYPICAL = {"H": 1e-6, "F": 1e-9, "m": 1e-3, "m³": 1e-6, "Hz": 1e6, "K": 10.0, "°C": 10.0}
 
+# A number, any unit after it, and any "/word" after that.
 _QUANTITY = re.compile(
     r"(?<![\w.])((?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][-+]?\d+)?)(\s*(?:[^\W\d]|[°%])\w*(?:\^[23])?)?(/\w+(?:\^[23])?)?"
 )
+_SIGNS = str.maketrans({"≤": "<=", "≥": ">=", "−": "-", "×": "*", "·": "*"})
+_MARK = "name_"  # is put before every name, which may be one of Python's own words, such as "yield"
 _ARITHMETIC = {ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide, ast.Pow: np.power}
 _FUNCTIONS: dict[str, Any] = {
     "abs": np.abs,
@@ -138,19 +146,11 @@ def _parse(text: str, known: Mapping[str, str], read: Callable[["_Reader", ast.e
         raise InputError(f'"{text[:30]}…" is longer than the limit of {LONGEST} characters.')
     reader = _Reader(known)
     try:
-        plain = text.strip().translate(str.maketrans({"≤": "<=", "≥": ">=", "−": "-", "×": "*", "·": "*"}))
-        plain = re.sub(r"\|([^|]+)\|", r"abs(\1)", re.sub(r"(?<![<>=!])=(?![=<>])", "==", plain))
-        plain = _QUANTITY.sub(reader.set_aside, plain).replace("^", "**")
-        # A name may be one of Python's words, such as "yield".
-        plain = re.sub(r"(?<![\w.])(?=[^\W\d_])", _MARK, plain)
-        return read(reader, ast.parse(plain, mode="eval").body)
+        return read(reader, reader.tree(text))
     except (SyntaxError, RecursionError):
         raise InputError(f'"{text}" cannot be read. Write it like "loss / volume" or "inductance >= 2 uH".') from None
     except InputError as error:
         raise InputError(f'"{text}": {error}') from None
-
-
-_MARK = "name_"
 
 
 class _Reader:
@@ -158,9 +158,21 @@ class _Reader:
         self.known = known
         self.quantities: dict[str, Expression] = {}
 
+    def tree(self, text: str) -> ast.expr:
+        """Of a text as engineers write it, once that is put in Python's syntax."""
+        plain = text.strip().translate(_SIGNS)
+        plain = re.sub(r"(?<![<>=!])=(?![=<>])", "==", plain)
+        plain = re.sub(r"\|([^|]+)\|", r"abs(\1)", plain)
+        plain = _QUANTITY.sub(self.set_aside, plain)
+        plain = plain.replace("^", "**")
+        plain = re.sub(r"(?<![\w.])(?=[^\W\d_])", _MARK, plain)
+        return ast.parse(plain, mode="eval").body
+
     def set_aside(self, match: re.Match[str]) -> str:
         """Swap a quantity for a name. What follows a slash belongs to the unit unless it is a name: "2 W/volume"."""
-        divisor = match[3] if match[3] and (not match[2] or match[3][1:].split("^")[0] in self.known) else ""
+        _, written_unit, divisor = match.groups("")
+        if written_unit and divisor[1:].partition("^")[0] not in self.known:
+            divisor = ""
         text = match[0].removesuffix(divisor)
         try:
             value, unit = units.split(text)
@@ -209,9 +221,8 @@ class _Reader:
                 return Expression(name, frozenset([name]), dimension(unit), operator.itemgetter(name), unit)
             case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
                 term = self.read(operand)
-                return self._apply(
-                    node, np.negative if isinstance(sign, ast.USub) else np.positive, [term], term.dimension
-                )
+                signed = np.negative if isinstance(sign, ast.USub) else np.positive
+                return self._apply(node, signed, [term], term.dimension)
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _ARITHMETIC:
                 terms = [self.read(left), self.read(right)]
                 return self._apply(node, _ARITHMETIC[type(op)], terms, _combined_dimension(op, *terms))
@@ -227,12 +238,15 @@ class _Reader:
 
 
 def _common_dimension(terms: list[Expression]) -> tuple[float, ...]:
-    """Zero needs no unit."""
-    first, *others = sorted((term for term in terms if term.names or term({})), key=lambda t: not t.names) or terms
+    """Zero needs no unit. Where a name and a quantity differ, the quantity is taken to be at fault."""
+    named = [term for term in terms if term.names]
+    nonzero = [term for term in terms if not term.names and term({})]
+    first, *others = named + nonzero or terms
     for other in others:
         if other.dimension != first.dimension:
-            fault = "no unit" if not any(other.dimension) else "the wrong unit"
-            kind = f"is in {first.unit}" if first.unit else "has another" if any(first.dimension) else "has none"
+            fault = "the wrong unit" if any(other.dimension) else "no unit"
+            unnamed = "has another" if any(first.dimension) else "has none"
+            kind = f"is in {first.unit}" if first.unit else unnamed
             raise InputError(f"{other.text} has {fault}: {first.text} {kind}.")
     return first.dimension
 
@@ -249,13 +263,16 @@ def _combined_dimension(op: ast.operator, left: Expression, right: Expression) -
 
 
 def _function_dimension(name: str, terms: list[Expression]) -> tuple[float, ...]:
-    if (name in ("min", "max")) != (len(terms) > 1):
-        raise InputError(
-            f"{name} takes {'one term' if terms[1:] else 'two terms or more, with a space after each comma'}."
-        )
+    takes_several = name in ("min", "max")
+    if takes_several and len(terms) == 1:
+        raise InputError(f"{name} takes two terms or more, with a space after each comma.")
+    if not takes_several and len(terms) > 1:
+        raise InputError(f"{name} takes one term.")
     powers = _common_dimension(terms)
-    if name in ("abs", "min", "max", "sqrt"):
-        return tuple(power / 2 if name == "sqrt" else power for power in powers)
+    if name in ("abs", "min", "max"):
+        return powers
+    if name == "sqrt":
+        return tuple(power / 2 for power in powers)
     if any(powers) and not (name in ("sin", "cos") and powers == dimension("rad")):
         raise InputError(f"{name} needs a plain number. Divide {terms[0].text} by a quantity of its kind.")
     return dimension("")

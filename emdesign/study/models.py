@@ -16,14 +16,14 @@ from emdesign.study.subject import Level, Subject
 MANUAL = "manual"
 # The key that marks each kind of model, and what makes it: (name, table, models) → Level.
 KINDS = {
-    "command": "external:CommandLevel",
-    "python": "external:ScriptLevel",
+    "command": "command:CommandLevel",
+    "python": "function:ScriptLevel",
     "by_hand": "external:ManualLevel",
     "map": "composed:MappedLevel",
     "correct": "composed:CorrectedLevel",
-    "surrogate": "composed:SurrogateLevel",
+    "surrogate": "surrogate:SurrogateLevel",
 }
-FUNCTION = "external:FunctionLevel"  # for a function that a Python program passes as a model
+FUNCTION = "function:FunctionLevel"  # for a function that a Python program passes as a model
 
 
 class Models:
@@ -31,7 +31,8 @@ class Models:
         self.subject, self.space, self.folder, self.allow_code = subject, space, space.folder, allow_code
         self.tables: Document = {}
         self.metrics: dict[str, str] = {}
-        self._made: dict[str, Level | None] = {}
+        self._made: dict[str, Level] = {}
+        self._being_made: set[str] = set()
         for name, written in tables.items():
             table = {key.casefold(): value for key, value in written.items()} if isinstance(written, dict) else {}
             if len(KINDS.keys() & table) != 1:
@@ -54,20 +55,12 @@ class Models:
         if not isinstance(model, str):
             raise InputError(f'the model {model!r} must be a name, such as "fe2d".')
         if model not in self._made:
-            self._made[model] = None
-            try:
-                self._made[model] = self._make(model)
-            finally:
-                if self._made[model] is None:
-                    del self._made[model]
-        level = self._made[model]
-        if level is None:
-            raise InputError(f"[models.{model}] is made from itself.")
-        return level
+            self._made[model] = self._make(model)
+        return self._made[model]
 
     def recipes(self) -> list[str]:
         """What the user's scripts and commands that are in use depend on, besides the design."""
-        return sorted(level.recipe for level in self._made.values() if level and hasattr(level, "recipe"))
+        return sorted(level.recipe for level in self._made.values() if hasattr(level, "recipe"))
 
     def hierarchy(self, models: Iterable[Any]) -> list[Level]:
         *cheaper, last = models
@@ -82,8 +75,14 @@ class Models:
     def _make(self, name: str) -> Level:
         if name not in self.tables:
             return self.subject.level(name)
+        if name in self._being_made:
+            raise InputError(f"[models.{name}] is made from itself.")
         (kind,) = KINDS.keys() & self.tables[name]
-        return _load(KINDS[kind])(name, self.tables[name], self)
+        self._being_made.add(name)
+        try:
+            return _load(KINDS[kind])(name, self.tables[name], self)
+        finally:
+            self._being_made.remove(name)
 
 
 def _load(kind: str) -> type[Any]:
@@ -110,8 +109,10 @@ class OutsideSubject(Subject):
 def _declared(name: str, metrics: Any) -> dict[str, str]:
     if not isinstance(metrics, dict) or not all(isinstance(unit, str) for unit in metrics.values()):
         raise InputError(f'[models.{name}] metrics must give each its unit, as in metrics = {{ loss = "W", k = "" }}.')
+    declared = {}
     for metric, unit in metrics.items():
-        value, si_unit = units.split(f"1 {unit}") if unit.isprintable() else (0, "")
-        if value != 1:
+        size, si_unit = units.split(f"1 {unit}") if unit.isprintable() else (0, "")
+        if size != 1:
             raise InputError(f'[models.{name}] metrics: declare {metric} in its SI unit, "{si_unit}".')
-    return {metric: units.split(f"1 {unit}")[1] for metric, unit in metrics.items()}
+        declared[metric] = si_unit
+    return declared

@@ -16,7 +16,7 @@ from emdesign.keys import Key, read_value, read_values, require, spelling
 from emdesign.materials.wire_catalogue import Litz, named_litz
 from emdesign.materials.wire_sizes import is_wire_size, wire_radius
 
-__all__ = ["Parameter", "Values", "parameters_of", "read_settings", "read_values", "require", "spelling"]
+__all__ = ["Parameter", "Values", "as_written", "parameters_of", "read_settings", "read_values", "require", "spelling"]
 
 T = TypeVar("T")
 Values = Mapping[str, Any]
@@ -112,3 +112,15 @@ def read_settings(table: type[T], label: str, written: Any, folder: Path) -> T:
     values = read_values(label, written, parameters, folder)
     require(label, parameters, values)
     return table(**values)
+
+
+def as_written(value: Any, unit: str) -> Any:
+    """A number in SI units, or a list of them, as a study file has it."""
+    if isinstance(value, list | tuple | np.ndarray):
+        return [as_written(each, unit) for each in value]
+    if not isinstance(value, Real) or isinstance(value, bool):
+        return value
+    number = float(value)
+    if unit:
+        return f"{number!r} {unit}"
+    return int(number) if number.is_integer() else number

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -11,77 +11,22 @@ from typing import Any
 
 import numpy as np
 
-from emdesign import materials, units
+from emdesign import units
 from emdesign.arrays import Array
 from emdesign.errors import BuildError, InputError
-from emdesign.geometries import catalogue
-from emdesign.geometries.core_shape import CoreShape
-from emdesign.materials import wire_sizes
-from emdesign.materials.wire_catalogue import Litz, litz_family
 from emdesign.optimize.problem import Stock, Variable
+from emdesign.study.axis import Axis, read_axis, stock_list
 from emdesign.study.document import Document
 from emdesign.study.expressions import Expression, dimension, parse_expression
 from emdesign.study.features import features_of
-from emdesign.study.parameters import Parameter, Values, parameters_of, read_settings, spelling
+from emdesign.study.parameters import Parameter, Values, parameters_of, spelling
 from emdesign.study.settings import OptimizeSettings
 
-MOST_COUNT = 10**9
 USUAL_FREQUENCY = 100e3  # at which materials are compared, where the study has no one frequency
-_FORMS = '[low, high], { values = [...] } or { series = "E6", range = [low, high] }'
 # Keys that people --set without their table.
 _HOMES = {"mu_r": "core", "points": "sweep", "plan": "sweep"} | dict.fromkeys(
     parameters_of(OptimizeSettings), "optimize"
 )
-# For each kind of key that has a catalogue: the names in a family.
-_CATALOGUES: dict[Any, Callable[[str], Iterable[str]]] = {
-    materials.Core: materials.core_family,
-    CoreShape: lambda family: catalogue.shape_names([family]),
-    catalogue.Toroid: lambda family: catalogue.toroid_names([family]),
-    Litz: litz_family,
-}
-
-
-@dataclass(frozen=True)
-class Choices:
-    values: Any = None
-    series: str | None = None
-    range: Any = None
-    catalogue: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Axis:
-    """A variable. The optimiser sees the place of a word in `labels`, and any other value as it is."""
-
-    parameter: Parameter
-    variable: Variable
-    labels: tuple[Any, ...] = ()
-    options: tuple[Any, ...] = ()  # what the labels stand for, such as materials
-
-    def value(self, x: float) -> Any:
-        return self.labels[round(x)] if self.labels else round(x) if self.parameter.kind is int else float(x)
-
-    def place(self, value: Any) -> float:
-        """The inverse of `value`; NaN for a word that is not among the labels."""
-        if self.labels:
-            return self.labels.index(value) if value in self.labels else math.nan
-        return float(value)
-
-    @property
-    def count(self) -> float:
-        """How many values it can take."""
-        low, high = self.variable.low, self.variable.high
-        return len(self.variable.values) or (
-            round(high - low) + 1 if self.variable.integer or low == high else math.inf
-        )
-
-    def spread(self, u: Array) -> Array:
-        """From the unit interval, giving each discrete value an equal share of it."""
-        low, high, values = self.variable.low, self.variable.high, self.variable.values
-        if not self.variable.discrete:
-            return np.clip(low * (1 - u) + high * u, low, high)
-        places = np.minimum(u * self.count, self.count - 1).astype(int)
-        return np.array(values)[places] if values else low + places
 
 
 class Space:
@@ -90,34 +35,34 @@ class Space:
     def __init__(self, document: Document, parameters: Mapping[str, Parameter], given: Values, folder: Path) -> None:
         self.folder = folder
         self.parameters = dict(parameters)
-        self._open = not parameters
+        self._open = not parameters  # Any name may be a variable.
         self.fixed = dict(given)
         self.axes: dict[str, Axis] = {}
-        variables, all_links = (_dotted(document.get(table, {}), parameters) for table in ("variables", "links"))
-        # A fixed value overrides a link, and leaves idle the variables that only served it.
-        fixed = {key.casefold() for key, written in variables.items() if not isinstance(written, list | dict)}
-        links = {key: text for key, text in all_links.items() if key.casefold() not in fixed}
+        variables, links = _in_force(document, parameters)
         linked = names_in(links)
-        idle = set() if self._open else names_in(all_links) - linked - {name.casefold() for name in parameters}
         listed: dict[str, dict[str, Parameter]] = {}  # by the name of a stock list
         order = []
         for key, written in variables.items():
-            if key.casefold() in idle:
-                continue
             parameter = self._parameter(key, written, linked)
             order.append(parameter.name)
-            if file := _stock_list(parameter, written, folder):
+            if file := stock_list(parameter, written, folder):
                 listed.setdefault(file, {})[parameter.name] = parameter
             elif isinstance(written, list | dict):
-                self.axes[parameter.name] = _axis(parameter, written, folder)
+                self.axes[parameter.name] = read_axis(parameter, written, folder)
             else:
                 self.fixed[parameter.name] = parameter.read(written, folder)
-        self._stocks = {file: self._read_stock(file, varied, order) for file, varied in listed.items()}
+        self._stocks = {file: self._read_stock(file, varied) for file, varied in listed.items()}
         self.axes = {name: self.axes[name] for name in order if name in self.axes}
         self.links = self._links(links)
+        # So that a material is read once, and not for each design. A label may be a table, which has no hash.
         self._materials = {
             name: dict(zip(map(repr, axis.labels), axis.options, strict=True)) for name, axis in self.axes.items()
         }
+
+    @property
+    def stated(self) -> set[str]:
+        """The names that the study fixes, varies or links."""
+        return {*self.fixed, *self.axes, *self.links}
 
     @property
     def units(self) -> dict[str, str]:
@@ -183,8 +128,9 @@ class Space:
         """`values` of each of the designs (n, d), several times as fast. A link that has no value is NaN."""
         with np.errstate(all="ignore"):
             numbers = self.columns(designs)
+        names = [*self.axes, *self.links]
         columns = []
-        for name in (names := [*self.axes, *self.links]):
+        for name in names:
             column = np.broadcast_to(numbers[name], len(designs)).tolist()
             if name in self.axes and self.axes[name].labels:
                 column = [self.axes[name].options[round(x)] for x in column]
@@ -229,17 +175,16 @@ class Space:
             self.parameters[key] = Parameter(key, str, default=None)
         return self.parameters[key]
 
-    def _read_stock(self, file: str, varied: Mapping[str, Parameter], variables: list[str]) -> list[dict[str, Any]]:
+    def _read_stock(self, file: str, varied: Mapping[str, Parameter]) -> list[dict[str, Any]]:
         """Add the axes of the variables that name this file. Gives its rows, as designs hold them."""
         from emdesign.study.stock import read_stock
 
-        others = self.fixed.keys() - (set(variables) & {*self.axes, *varied})
-        rows = read_stock(
-            self.folder / file, varied, {name: (self.parameters[name], self.fixed[name]) for name in others}
-        )
+        others = self.fixed.keys() - {*self.axes, *varied}
+        fixed = {name: (self.parameters[name], self.fixed[name]) for name in others}
+        rows = read_stock(self.folder / file, varied, fixed)
         for name, parameter in varied.items():
             values = list(dict.fromkeys(row[name] for row in rows))
-            self.axes[name] = _axis(parameter, {"values": values}, self.folder)
+            self.axes[name] = read_axis(parameter, {"values": values}, self.folder)
         return [
             {name: varied[name].read(cell, self.folder) if varied[name].numeric else cell for name, cell in row.items()}
             for row in rows
@@ -258,9 +203,21 @@ class Space:
             order = list(TopologicalSorter({name: link.names for name, link in links.items()}).static_order())
         except CycleError as error:
             raise InputError(f"[links] goes round in a circle: {' → '.join(error.args[1])}.") from None
-        for name in set(order) - {*links, *self.axes, *self.with_defaults(self.fixed)}:
-            raise InputError(f"[links] uses {name}, which has no value. Give it one.")
+        if unset := set(order) - {*links, *self.axes, *self.with_defaults(self.fixed)}:
+            raise InputError(f"[links] uses {min(unset)}, which has no value. Give it one.")
         return {name: links[name] for name in order if name in links}
+
+
+def _in_force(document: Document, parameters: Mapping[str, Parameter]) -> tuple[Document, Document]:
+    """[variables] and [links]. A fixed value overrides a link, and leaves idle the variables that only served it."""
+    variables = _dotted(document.get("variables", {}), parameters)
+    all_links = _dotted(document.get("links", {}), parameters)
+    fixed = {key.casefold() for key, written in variables.items() if not isinstance(written, list | dict)}
+    links = {key: text for key, text in all_links.items() if key.casefold() not in fixed}
+    if not parameters:  # The user's own models may read any variable.
+        return variables, links
+    idle = names_in(all_links) - names_in(links) - {name.casefold() for name in parameters}
+    return {key: written for key, written in variables.items() if key.casefold() not in idle}, links
 
 
 def _dotted(table: Document, parameters: Mapping[str, Parameter]) -> Document:
@@ -276,64 +233,3 @@ def _dotted(table: Document, parameters: Mapping[str, Parameter]) -> Document:
 def names_in(links: Document) -> set[str]:
     """The words that links use, in lower case."""
     return set(re.findall(r"[\w.]+", " ".join(map(str, links.values())).casefold()))
-
-
-def _stock_list(parameter: Parameter, written: Any, folder: Path) -> str:
-    """The file that `{ catalogue = "stock.csv" }` names, if that is what is written."""
-    if not isinstance(written, dict):
-        return ""
-    choices = read_settings(Choices, f"[variables] {parameter.name}", written, folder)
-    files = [name for name in choices.catalogue if Path(name).suffix[1:].isalpha()]
-    if files and choices != Choices(catalogue=(files[0],)):
-        raise InputError(f"[variables] {parameter.name} takes one stock list alone, without families or values.")
-    return files[0] if files else ""
-
-
-def _axis(parameter: Parameter, written: Any, folder: Path) -> Axis:
-    name = parameter.name
-    if isinstance(written, dict):
-        choices = read_settings(Choices, f"[variables] {name}", written, folder)
-        if choices.catalogue:
-            choices = Choices(values=_from_catalogue(parameter, choices))
-    else:
-        choices = Choices(range=written) if parameter.numeric else Choices(values=written)
-    listed = choices.range if choices.values is None else choices.values
-    both = choices.values is not None and (choices.range is not None or choices.series is not None)
-    if both or not isinstance(listed, list) or not listed or (choices.values is None and len(listed) != 2):
-        raise InputError(f"[variables] {name} = {written} must be {_FORMS}.")
-    values = [parameter.read(each, folder) for each in listed]
-    if not parameter.numeric:
-        places = tuple(map(float, range(len(listed))))
-        return Axis(parameter, Variable(0, places[-1], values=places, categorical=True), tuple(listed), tuple(values))
-    span = Variable(min(values), max(values), integer=parameter.kind is int)
-    if span.integer and max(map(abs, values)) > MOST_COUNT:
-        raise InputError(f"[variables] {name} reaches past the limit of {MOST_COUNT:,}.")
-    if choices.values is None and values[0] > values[1] and "awg" not in str(listed).casefold():
-        raise InputError(
-            f"[variables] {name} = {listed} has its bounds reversed. Write {listed[::-1]}.".replace("'", '"')
-        )
-    if choices.series is not None:
-        values = list(_series(choices.series, span.low, span.high))
-        if not values:
-            raise InputError(f"[variables] {name}: the series {choices.series} has no value within {listed}.")
-    elif choices.values is None:
-        return Axis(parameter, span)
-    return Axis(parameter, replace(span, low=min(values), high=max(values), values=tuple(sorted(set(values)))))
-
-
-def _from_catalogue(parameter: Parameter, choices: Choices) -> list[str]:
-    """The names in these families of the catalogue, each once."""
-    if parameter.kind not in _CATALOGUES:
-        raise InputError(f"[variables] {parameter.name} has no catalogue. Write {_FORMS}.")
-    if choices != Choices(catalogue=choices.catalogue):
-        raise InputError(f"[variables] {parameter.name} takes a catalogue alone, without values, range or series.")
-    return list(dict.fromkeys(name for family in choices.catalogue for name in _CATALOGUES[parameter.kind](family)))
-
-
-def _series(name: str, low: float, high: float) -> Sequence[float]:
-    from emdesign.network import e_series
-
-    name = spelling("series", name, [*wire_sizes.SERIES, *e_series.SERIES])
-    if name in wire_sizes.SERIES:
-        return list(wire_sizes.wire_sizes(name, low, high).values())
-    return e_series.between(name, low, high)

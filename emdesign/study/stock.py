@@ -8,7 +8,7 @@ import numpy as np
 
 from emdesign.errors import InputError
 from emdesign.materials.wire_sizes import is_wire_size
-from emdesign.study.parameters import Parameter, Values
+from emdesign.study.parameters import Parameter, Values, as_written
 from emdesign.tables import Table, read_table
 
 MOST_BYTES = 10_000_000
@@ -32,23 +32,24 @@ def read_stock(path: Path, varied: Mapping[str, Parameter], fixed: Mapping[str, 
     """
     table = read_table(path, {*varied, *(word for words in _HEADINGS.values() for word in words)}, MOST_BYTES)
     columns = _columns(table, [*varied, *(name for name in _HEADINGS if name in fixed)])
-    for name in varied.keys() - columns.keys():
-        raise InputError(f"{path} needs a column {name}, and has {', '.join(table.header)}.")
+    if missing := varied.keys() - columns.keys():
+        raise InputError(f"{path} needs a column {min(missing)}, and has {', '.join(table.header)}.")
     if (counts := table.find(_COUNTS)) is not None:
         table = table.keeping([row for row, count in enumerate(table.numbers(counts, blanks=True)) if count != 0])
     parameters = {name: varied[name] if name in varied else fixed[name][0] for name in columns}
     cells = {name: _cells(table, column, parameters[name]) for name, column in columns.items()}
     rows: list[Values] = []
-    for row, line in enumerate(table.lines):
+    conditions = sorted(columns.keys() - varied.keys())
+    for row in range(len(table.lines)):
         try:
             values = {name: each.read(cells[name][row], path.parent) for name, each in parameters.items()}
         except InputError as error:
-            raise InputError(f"{path}, line {line}: {error}") from None
-        if all(_is_same(values[name], fixed[name][1]) for name in columns.keys() - varied.keys()):
+            raise table.error_at(row, error) from None
+        if all(_is_same(values[name], fixed[name][1]) for name in conditions):
             rows.append({name: getattr(values[name], "name", "") or cells[name][row] for name in varied})
     if not rows:
-        others = " and ".join(sorted(columns.keys() - varied.keys()))
-        raise InputError(f"{path} has nothing in stock" + f" with the study's {others}" * bool(others) + ".")
+        which = f" with the study's {' and '.join(conditions)}" if conditions else ""
+        raise InputError(f"{path} has nothing in stock{which}.")
     return rows
 
 
@@ -64,21 +65,21 @@ def _columns(table: Table, names: list[str]) -> dict[str, int]:
 
 
 def _cells(table: Table, column: int, parameter: Parameter) -> list[Any]:
+    """A column as a study file would write its values."""
     heading, texts = table.names[column], table.text(column)
     if heading in ("awg", "gauge"):
         return [text if "awg" in text.casefold() else f"AWG {text}" for text in texts]
     if not parameter.numeric or heading in ("wire", "wire_size"):
-        for line, text in zip(table.lines, texts, strict=True):
+        for row, text in enumerate(texts):
             if not text or (parameter.numeric and not is_wire_size(text)):
                 example = 'a size such as "AWG 18" or "IEC 1 mm"' if parameter.numeric else "a name"
-                raise InputError(f"{table.path}, line {line}: {table.header[column]} needs {example}.")
-        return list(texts)
-    numbers = table.numbers(column, parameter.unit, blanks=parameter.name == "gap") / (1 + heading.endswith("diameter"))
+                raise table.error_at(row, f"{table.header[column]} needs {example}.")
+        return texts
     # An ungapped core's gap is often left blank.
-    figures = np.nan_to_num(numbers).tolist()
-    return [
-        f"{each!r} {parameter.unit}" if parameter.unit else int(each) if each.is_integer() else each for each in figures
-    ]
+    numbers = np.nan_to_num(table.numbers(column, parameter.unit, blanks=parameter.name == "gap"))
+    if heading.endswith("diameter"):
+        numbers = numbers / 2
+    return as_written(numbers, parameter.unit)
 
 
 def _is_same(listed: Any, fixed: Any) -> bool:

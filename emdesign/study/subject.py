@@ -83,7 +83,7 @@ class Metrics(Mapping[str, Any]):
     def __repr__(self) -> str:
         shown = {name: self[name] for name in self._names if name in self.known or name not in self._costly}
         unread = ", ".join(name for name in self._names if name not in shown)
-        return repr(shown) + f" and, computed when read: {unread}" * bool(unread)
+        return f"{shown!r} and, computed when read: {unread}" if unread else repr(shown)
 
     def __reduce__(self) -> tuple[type, tuple[dict[str, Any]]]:
         return dict, (self.known,)

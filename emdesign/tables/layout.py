@@ -98,31 +98,43 @@ def is_comment(cell: str) -> bool:
 
 
 def _header_index(sheet: Sheet, expected: Collection[str]) -> int:
-    rows = [row.cells for row in sheet.rows[:HEAD]]
-    shapes = [tuple(map(is_value, cells)) for cells in rows]
-    wordy = [index for index, shape in enumerate(shapes) if not any(shape)]
+    head = sheet.rows[:HEAD]
+    named = _header_by_names([row.cells for row in head], expected)
+    return _header_by_figures(sheet.path, head) if named is None else named
+
+
+def _header_by_names(rows: list[list[str]], expected: Collection[str]) -> int | None:
+    """The row of words that holds the most expected names, if there is any."""
     known = {plain_name(name) for name in expected}
-    if known and wordy:
-        matches = {i: sum(read_heading(cell).name in known for cell in _uncommented(rows[i])) for i in wordy}
-        best = max(wordy, key=lambda index: (matches[index], len(rows[index])))
-        # One match may be a title such as "Core, N87", so it counts only if no row below is wider.
-        is_widest = all(len(cells) <= len(rows[best]) for cells in rows[best + 1 :])
-        if matches[best] > 1 or (matches[best] and is_widest):
-            return best
-    counts = Counter(shape for shape in shapes if any(shape))
+    wordy = [index for index, cells in enumerate(rows) if not any(map(is_value, cells))] if known else []
+    if not wordy:
+        return None
+    matches = {index: sum(read_heading(cell).name in known for cell in _uncommented(rows[index])) for index in wordy}
+    best = max(wordy, key=lambda index: (matches[index], len(rows[index])))
+    # One match may be a title such as "Core, N87", so it counts only if no row below is wider.
+    is_widest = all(len(cells) <= len(rows[best]) for cells in rows[best + 1 :])
+    return best if matches[best] > 1 or (matches[best] and is_widest) else None
+
+
+def _header_by_figures(path: Path, rows: list[Row]) -> int:
+    """The row of words above the first row of data. A row's pattern says which of its cells are figures."""
+    patterns = [tuple(map(is_value, row.cells)) for row in rows]
+    wordy = [index for index, pattern in enumerate(patterns) if not any(pattern)]
+    counts = Counter(pattern for pattern in patterns if any(pattern))
     if not counts:
-        return max(wordy, key=lambda index: len(rows[index]))
+        return max(wordy, key=lambda index: len(patterns[index]))
     # Rows of data have more figures than titles such as "Points, 401" do, and more often start with one.
-    usual = max(counts, key=lambda shape: counts[shape] * (sum(shape) + shape[0]) ** 2)
-    first = shapes.index(usual)
+    usual = max(counts, key=lambda pattern: counts[pattern] * (sum(pattern) + pattern[0]) ** 2)
+    first = patterns.index(usual)
     above = [index for index in reversed(wordy) if index < first]
     if not above:
-        line = sheet.rows[first].line
-        raise InputError(f"{sheet.path} has no header above line {line}. Name each column, with its unit.")
-    wide = [index for index in above if len(rows[index]) >= len(usual)]
-    if len(wide) > 1 and _is_unit_row(rows[wide[0]]) and wide[1] == wide[0] - 1:
-        return wide[1]
-    return (wide or above)[0]
+        raise InputError(f"{path} has no header above line {rows[first].line}. Name each column, with its unit.")
+    wide = [index for index in above if len(patterns[index]) >= len(usual)]
+    if not wide:
+        return above[0]
+    nearest = wide[0]
+    is_under_header = nearest - 1 in wide and _is_unit_row(rows[nearest].cells)
+    return nearest - 1 if is_under_header else nearest
 
 
 def _uncommented(cells: list[str]) -> list[str]:
@@ -150,9 +162,10 @@ def _is_unit_row(cells: list[str]) -> bool:
 def _header_with_units(sheet: Sheet, section: list[Row]) -> tuple[list[str], list[Row]]:
     """The headings, with the units of a row beneath them, and the rows that follow."""
     header, rest = _rejoined(_uncommented(section[0].cells), sheet.separator), section[1:]
-    if not rest or not any(_uncommented(rest[0].cells)) or not _is_unit_row(rest[0].cells):
+    beneath = _uncommented(rest[0].cells) if rest else []
+    if not any(beneath) or not _is_unit_row(rest[0].cells):
         return header, rest
-    for column, cell in enumerate(_uncommented(rest[0].cells)[: len(header)]):
+    for column, cell in enumerate(beneath[: len(header)]):
         unit = read_heading(f"x {cell}" if cell[:1] in "([" else f"x ({cell})").unit.strip("-")
         stated = read_heading(header[column]).unit
         if unit and stated and unit != stated and is_heading_unit(stated):
@@ -208,25 +221,29 @@ def _may_be_data(row: Row) -> bool:
 
 
 def _padded(sheet: Sheet, rows: list[Row], width: int) -> list[Row]:
-    widths = {len(row.cells) for row in rows}
-    if sheet.separator == " " and rows and max(widths) < width:
-        raise InputError(
-            f"{sheet.path}: {width} headings stand over {max(widths)} columns. "
-            "Where spaces separate the columns, write _ for a space within a heading."
-        )
-    for row in rows:
-        if len(row.cells) > width:
-            advice = " With decimal commas, separate the columns by semicolons." if sheet.separator == "," else ""
-            count = len(row.cells)
-            raise InputError(f"{sheet.path}, line {row.line}: {count} cells stand under {width} headings.{advice}")
-    if widths == {width}:
+    """The rows, each with a cell for every heading."""
+    _check_widths(sheet, rows, width)
+    if all(len(row.cells) == width for row in rows):
         return rows
     return [Row(row.line, row.cells + [""] * (width - len(row.cells))) for row in rows]
+
+
+def _check_widths(sheet: Sheet, rows: list[Row], width: int) -> None:
+    widest = max((len(row.cells) for row in rows), default=width)
+    if sheet.separator == " " and widest < width:
+        raise InputError(
+            f"{sheet.path}: {width} headings stand over {widest} columns. "
+            "Where spaces separate the columns, write _ for a space within a heading."
+        )
+    if widest > width:
+        line, cells = next(row for row in rows if len(row.cells) > width)
+        advice = " With decimal commas, separate the columns by semicolons." if sheet.separator == "," else ""
+        raise InputError(f"{sheet.path}, line {line}: {len(cells)} cells stand under {width} headings.{advice}")
 
 
 def _with_block(sheet: Sheet, tables: list[Table]) -> list[Table]:
     """The numbers at the end of a long file belong to its last table."""
     if sheet.block is None:
         return tables
-    _padded(sheet, [Row(sheet.block.first_line, sheet.block.cells(0))], len(tables[-1].header))
+    _check_widths(sheet, [Row(sheet.block.first_line, sheet.block.cells(0))], len(tables[-1].header))
     return [*tables[:-1], replace(tables[-1], block=sheet.block)]

@@ -80,11 +80,15 @@ def is_value(cell: str) -> bool:
 
 
 def is_unit(text: str) -> bool:
+    return si_unit(text) is not None
+
+
+def si_unit(text: str) -> str | None:
+    """The SI unit that a spelling such as "µH" stands for. It is "" for a plain number, and None if it is unknown."""
     try:
-        units.scale(text)
+        return units.scale(text)[0]
     except InputError:
-        return False
-    return True
+        return None
 
 
 def proven_marks(cells: Iterable[str], separator: str) -> set[str]:

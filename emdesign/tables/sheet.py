@@ -51,6 +51,11 @@ class Sheet:
     block: NumberBlock | None = None
 
 
+def as_text(rows: Iterable[Row]) -> str:
+    """A line for each row, to search for a setting in."""
+    return "\n".join(" ".join(row.cells) for row in rows)
+
+
 def read_sheet(path: Path | str, most_bytes: int = files.MOST_BYTES) -> Sheet:
     """The cells of a text file or a workbook.
 
@@ -92,6 +97,7 @@ def _separator(lines: list[str]) -> str:
     counts = {mark: sum(_parts_figures(mark, line) for line in filled) for mark in _SEPARATORS}
     if not any(counts.values()):
         counts = {mark: sum(mark in line for line in filled) for mark in _SEPARATORS if mark != " "}
+    # A rival may part more rows by chance, as decimal commas do. So the first that parts half as many is taken.
     most = max(counts.values())
     mark = next(mark for mark, count in counts.items() if 2 * count >= most)
     return "\t" if mark == "," and _is_one_column(filled) else mark

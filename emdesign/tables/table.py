@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from typing import SupportsIndex
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from emdesign.arrays import Array
 from emdesign.errors import InputError, unknown
 from emdesign.tables.headings import plain_name, read_heading
 from emdesign.tables.numbers import PREFIXES, is_value, proven_marks, written_number
-from emdesign.tables.sheet import NumberBlock, Row
+from emdesign.tables.sheet import NumberBlock, Row, as_text
 
 _NO_UNIT = ("-", "1")
 
@@ -63,11 +64,15 @@ class Table:
     @property
     def preamble(self) -> str:
         """The titles as text."""
-        return "\n".join(" ".join(row.cells) for row in self.titles)
+        return as_text(self.titles)
 
     def keeping(self, rows: Sequence[int]) -> "Table":
         """The table with only the rows of these indices."""
         return replace(self, body=[Row(self.lines[row], self.rows[row]) for row in rows], block=None)
+
+    def error_at(self, row: SupportsIndex, fault: object) -> InputError:
+        """The error that names the file, and the line of the row of this index."""
+        return InputError(f"{self.path}, line {self.lines[row]}: {fault}")
 
     def index(self, column: int | str) -> int:
         if isinstance(column, int):
@@ -147,7 +152,7 @@ class Table:
                 try:
                     values[row] = self._value(self.header[index], cell, written, unit or "")
                 except InputError as error:
-                    raise InputError(f"{self.path}, line {self.lines[row]}: {error}") from None
+                    raise self.error_at(row, error) from None
         return values
 
     def _plain_figures(self, index: int) -> Array:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from emdesign import InputError
+from emdesign import InputError, units
 from emdesign.study.expressions import parse_constraints, parse_expression
 
 KNOWN = {"loss": "W", "volume": "m³", "inductance": "H", "coupling": "", "CX1.value": "F", "yield": "", "margin": "dB"}
@@ -96,3 +96,21 @@ def test_code_is_never_run(text, tmp_path):
 def test_a_constraint_between_two_metrics_keeps_its_written_order(text):
     (constraint,) = parse_constraints(text, KNOWN)
     assert (constraint.text, constraint.measured(AT)) == (text, 0.9)
+
+
+def test_every_unit_that_can_be_written_has_a_dimension():
+    for unit in {si_unit for si_unit, _ in units._SPELLINGS.values()}:
+        assert parse_expression("2 * x", {"x": unit})({"x": 3.0}) == 6
+
+
+def test_air_speed_and_thermal_resistance_may_be_limited():
+    known = {"air_speed": "m/s", "mounting_resistance": "K/W", "temperature_rise": "K", "loss": "W"}
+    [slow] = parse_constraints("air_speed <= 2 m/s", known)
+    assert slow.violation({"air_speed": 3.0}) == pytest.approx(0.5)
+    [cooled] = parse_constraints("temperature_rise / loss <= 20 K/W", known)
+    assert cooled.violation({"temperature_rise": 30.0, "loss": 2.0}) == pytest.approx(-0.25)
+
+
+def test_a_density_is_not_mixed_with_grams():
+    with pytest.raises(InputError, match="wrong unit"):
+        parse_constraints("volume * 4800 kg/m3 <= 50 g", KNOWN)

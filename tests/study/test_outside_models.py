@@ -49,6 +49,25 @@ def test_a_command_with_a_template(tmp_path, name, text):
     assert not (tmp_path / "pwned").exists()
 
 
+@pytest.mark.parametrize("placeholder", ["${gap in kHz}", "${GAP in furlong}"])
+def test_a_template_cannot_ask_for_a_unit_of_another_kind(tmp_path, placeholder):
+    (tmp_path / "deck.in").write_text(placeholder)
+    table = f'command = {[sys.executable]}\ntemplate = "deck.in"\noutput = "out.txt"'
+    with pytest.raises(InputError, match=r"cannot fill in \$.* is a quantity in m\."):
+        written(tmp_path, table, allow_code=True).evaluate()
+
+
+def test_a_function_that_writes_to_an_open_log_is_a_model(tmp_path):
+    with (tmp_path / "log.txt").open("w") as log:
+
+        def solve(design):
+            print(design, file=log)
+            return {"loss": 1e3 * design["gap"]}
+
+        table = written(tmp_path, "by_hand = true").sweep(points=2, model=solve)
+    assert table["loss"].tolist() == pytest.approx([1, 5])
+
+
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_crash_a_hang_and_a_nan_each_cost_one_design(tmp_path, jobs):
     (tmp_path / "solver.py").write_text(SCRIPT)

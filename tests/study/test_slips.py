@@ -7,7 +7,8 @@ import pytest
 from emdesign import InputError, load_study, units
 from emdesign.jobs.stored import latest
 from emdesign.operation.capture import read_waveform
-from emdesign.study.document import bundled, parse_change
+from emdesign.study.changes import parse_change
+from emdesign.study.document import bundled
 
 ROD = Path(__file__).parents[1] / "operation/cases/rod_inductor.toml"
 

@@ -3,7 +3,7 @@ import pytest
 
 from emdesign import InputError, load_study
 from emdesign.geometries import KINDS
-from emdesign.study.document import parse_change
+from emdesign.study.changes import parse_change
 
 
 def loss(path, *changes):
