@@ -1,32 +1,187 @@
-"""Stored fields, placed and coupled."""
+"""Stored fields, placed and coupled.
 
+All sources, windings and modes alike, couple through free space and through their images in the plane. The modes are
+then eliminated, which sums every reflection between the parts. Inductances are over μ0 until the end.
+Shapes: n placements, P parts, F frequencies, W windings and B modes of all parts, S = W + B.
+"""
+
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, pairwise
 
 import numpy as np
 
 from emdesign.arrays import Array
 from emdesign.constants import MU0
+from emdesign.errors import SolveError
 from emdesign.solvers.layout.stored import StoredField
+from emdesign.solvers.layout.turns import pieces, potential
+
+_MIRROR = np.array([1.0, 1.0, -1.0])
+_CLOSEST = 0.3  # in spacings. Only the charges of parts that overlap come closer
+_NUMBERS_AT_ONCE = 400_000
+
+
+@dataclass(frozen=True)
+class _Places:
+    """Poses of one part. Those of an image have left-handed frames."""
+
+    centres: Array  # (n, 3)
+    frames: Array  # (n, 3, 3)
+
+    def __len__(self) -> int:
+        return len(self.centres)
+
+    def __getitem__(self, some: slice | Array) -> "_Places":
+        return _Places(self.centres[some], self.frames[some])
+
+    def mirrored(self, plane: float) -> "_Places":
+        return _Places(self.centres * _MIRROR + [0, 0, 2 * plane], self.frames * _MIRROR[:, None])
+
+    def seen_from(self, other: "_Places") -> "_Places":
+        shifts = (self.centres - other.centres)[:, None] @ other.frames
+        return _Places(shifts[:, 0], other.frames.mT @ self.frames)
+
+    def place(self, points: Array) -> Array:
+        """(n · K, 3), of the part's own points (K, 3)."""
+        return np.asarray(points @ self.frames.mT + self.centres[:, None]).reshape(-1, 3)
 
 
 def coupled(
     fields: Sequence[StoredField], centres: Array, frames: Array, frequency: Array, plane: float | None
 ) -> Array:
-    ends = np.cumsum([0, *(each.windings for each in fields)])
-    total = np.zeros((len(centres), ends[-1], ends[-1]), complex)
-    mirror = np.array([1, 1, -1])
-    for a, first in enumerate(fields):
-        for b, second in enumerate(fields):
-            seen = [(centres[:, b], frames[:, b], 1)] if a != b else []
-            if plane is not None:
-                seen.append((centres[:, b] * mirror + [0, 0, 2 * plane], frames[:, b] * mirror[:, None], -1))
-            for centre, frame, sign in seen:
-                turned = frames[:, a].mT @ frame
-                shift = (centre - centres[:, a])[:, None] @ frames[:, a]
-                for points, elements in (group.quadrature for group in second.filaments):
-                    at = (points @ turned.mT + shift).reshape(-1, 3)
-                    potential = sum(group.vector_potential(at) for group in first.filaments)
-                    potential = np.reshape(potential, (len(centres), len(points), 3, -1))
-                    block = np.einsum("nqiv,nij,qjw->nvw", potential, turned, elements, optimize=True)
-                    total[:, ends[a] : ends[a + 1], ends[b] : ends[b + 1]] += sign * block
-    return np.repeat(MU0 * (total + total.mT)[:, None] / 2, len(frequency), axis=1)
+    """(n, F, W, W), in henries: what the placements add to each part's own inductances."""
+    network = _Network(fields, frequency)
+    places = [_Places(centres[:, number], frames[:, number]) for number in range(len(fields))]
+    found = np.empty((len(centres), len(frequency), network.windings, network.windings), complex)
+    # The parts' own images change only with their heights and tilts, which most placements share.
+    stances = np.concatenate([centres[..., 2:], frames[..., 2, :]], axis=-1).reshape(len(centres), -1)
+    if plane is None or not np.ptp(stances, axis=0).any():
+        stance_numbers = np.zeros(len(centres), int)
+    else:
+        stance_numbers = np.unique(stances, axis=0, return_inverse=True)[1]
+    for stance in range(stance_numbers.max() + 1):
+        rows = np.flatnonzero(stance_numbers == stance)
+        found[rows] = network.solve([each[rows] for each in places], plane)
+    if not np.isfinite(found).all():
+        raise SolveError("the couplings of the placed parts are not finite. Check their positions and materials.")
+    return np.asarray(MU0 * (found + found.mT) / 2)
+
+
+class _Network:
+    """The sources of all `fields`: first every part's windings, and then every part's modes."""
+
+    def __init__(self, fields: Sequence[StoredField], frequency: Array) -> None:
+        self._fields = fields
+        self.windings = count = sum(each.windings for each in fields)
+        winding_ends = np.cumsum([0, *(each.windings for each in fields)])
+        mode_ends = np.cumsum([0, *(each.sources - each.windings for each in fields)])
+        self._windings = [slice(*ends) for ends in pairwise(winding_ends)]
+        self._modes = [slice(*ends) for ends in pairwise(mode_ends)]
+        self._size = mode_ends[-1]
+        self._answering = sum(each.modes is not None for each in fields)
+
+        matrices = np.zeros((len(frequency), self._size, self._size), complex)
+        self._excitation = np.zeros((self._size, count))
+        for stored, windings, modes in zip(fields, self._windings, self._modes, strict=True):
+            if stored.modes:
+                matrices[:, modes, modes] = stored.modes.matrix(frequency)
+                self._excitation[modes, windings] = stored.modes.excitation
+        # Where no material changes with frequency, one solve serves all.
+        self._matrices = matrices[:1] if (matrices == matrices[:1]).all() else matrices
+        self._alone = self._excitation.T @ np.linalg.solve(self._matrices, self._excitation)
+
+    def solve(self, places: Sequence[_Places], plane: float | None) -> Array:
+        """(n, F or 1, W, W), of placements in which each part keeps its height and its tilt."""
+        shared = _Blocks(1, self.windings, self._size, self._size)
+        shared.mixed += self._excitation
+        if plane is not None:
+            for number, (stored, own) in enumerate(zip(self._fields, places, strict=True)):
+                block = _mutual(stored, stored, [own[:1].mirrored(plane).seen_from(own[:1])])
+                self._add(shared, number, number, (block + block.mT) / 4)
+        matrices = self._matrices - shared.modes
+        # With one part that answers, no mode sees another's, and the inverse serves every placement.
+        inverses = np.linalg.inv(matrices) if self._answering < 2 else None
+
+        found = []
+        cost = len(matrices) * (self._size + 1) * (self._size if inverses is None else self.windings)
+        for some in pieces(len(places[0]), cost, _NUMBERS_AT_ONCE):
+            blocks = self._between([each[some] for each in places], plane)
+            excitation = blocks.mixed + shared.mixed
+            if inverses is None:
+                amplitudes = np.linalg.solve(matrices - blocks.modes[:, None], excitation[:, None])
+            else:
+                amplitudes = np.tensordot(excitation, inverses, axes=(1, 2)).transpose(0, 2, 3, 1)
+            through_modes = excitation.mT[:, None] @ amplitudes - self._alone
+            found.append((blocks.windings + shared.windings)[:, None] + through_modes)
+        return np.concatenate(found)
+
+    def _between(self, places: Sequence[_Places], plane: float | None) -> "_Blocks":
+        """The couplings of each part with each other one and with its image."""
+        blocks = _Blocks(len(places[0]), self.windings, self._size, self._size if self._answering > 1 else 0)
+        # Of two parts, one with filaments comes first.
+        order = sorted(range(len(places)), key=lambda number: not self._fields[number].filaments)
+        for a, b in combinations(order, 2):
+            copies = [places[b]] if plane is None else [places[b], places[b].mirrored(plane)]
+            seen = [each.seen_from(places[a]) for each in copies]
+            self._add(blocks, a, b, _mutual(self._fields[a], self._fields[b], seen))
+        return blocks
+
+    def _add(self, blocks: "_Blocks", a: int, b: int, block: Array) -> None:
+        """Add the `block` (n, S of a, S of b) between two parts, and its transpose."""
+        for first, second, values in ((a, b, block), (b, a, block.mT)):
+            rows, columns = self._fields[first].windings, self._fields[second].windings
+            blocks.windings[:, self._windings[first], self._windings[second]] += values[:, :rows, :columns]
+            blocks.mixed[:, self._modes[first], self._windings[second]] += values[:, rows:, :columns]
+            if values[:, rows:, columns:].size:
+                blocks.modes[:, self._modes[first], self._modes[second]] += values[:, rows:, columns:]
+
+
+class _Blocks:
+    """Of n symmetric matrices between all sources. That between the modes is empty if it is not needed."""
+
+    def __init__(self, count: int, windings: int, modes: int, coupled_modes: int) -> None:
+        self.windings = np.zeros((count, windings, windings))
+        self.mixed = np.zeros((count, modes, windings))
+        self.modes = np.zeros((count, coupled_modes, coupled_modes))
+
+
+def _mutual(first: StoredField, second: StoredField, copies: Sequence[_Places]) -> Array:
+    """(n, S of first, S of second), summed over `copies` of the second, as the first sees them."""
+    if second.filaments:
+        return np.asarray(sum(_neumann(first, second, places) for places in copies))
+    count = len(copies[0])
+    if first.filaments:
+        potentials = sum(potential(first.filaments, places.place(second.points)) for places in copies)
+        at_points = np.reshape(potentials, (count, len(second.points), -1))
+        return -np.tensordot(at_points, second.charges, axes=(1, 0))
+
+    # A squared distance is |x|² − 2·x·y + |y|², and so one product of matrices.
+    own = np.vstack([-2 * first.points.T, np.ones(len(first.points)), np.square(first.points).sum(axis=1)])
+    closest = _CLOSEST * min(first.spacing, second.spacing)
+    found = []
+    for some in pieces(count, len(first.points) * len(second.points), 50_000):
+        kernel = 0.0
+        for places in copies:
+            points = places[some].place(second.points)
+            squares = np.column_stack([points, np.square(points).sum(axis=1), np.ones(len(points))]) @ own
+            kernel += 1 / np.sqrt(np.maximum(squares, closest**2, out=squares), out=squares)
+        potentials = (kernel @ first.charges).reshape(-1, len(second.points), first.sources)
+        found.append(potentials.mT @ second.charges)
+    return -np.concatenate(found) / (4 * math.pi)
+
+
+def _neumann(first: StoredField, second: StoredField, places: _Places) -> Array:
+    """Of two parts of filaments. A plane's image carries the opposite of the mirrored current."""
+    found = np.zeros((len(places), first.windings, second.windings))
+    turned = places.frames * np.sign(np.linalg.det(places.frames))[:, None, None]
+    for points, elements in (group.quadrature for group in second.filaments):
+        at = places.place(points)
+        potentials = np.zeros((len(at), 3, first.windings))
+        for group in first.filaments:
+            for some in pieces(len(at), group.outlines[..., 0].size, 16_000):
+                potentials[some] += group.vector_potential(at[some])
+        moments = np.tensordot(potentials.reshape(len(places), len(points), 3, -1), elements, axes=(1, 0))
+        found += np.einsum("nivjw,nij->nvw", moments, turned)
+    return found

@@ -49,6 +49,9 @@ class Filaments:
         normals = np.cross(loops.axes[:, 0], loops.axes[:, 1])
         return cls(loops.centres, np.concatenate([loops.axes, normals[:, None]], axis=1), outlines, currents)
 
+    def take(self, some: slice) -> "Filaments":
+        return Filaments(self.centres[some], self.frames[some], self.outlines[some], self.currents[some])
+
     @cached_property
     def vertices(self) -> Array:
         """(T, V, 3)."""
@@ -88,18 +91,20 @@ class Filaments:
             half_angle += np.arctan2(imaginary, real)
         return np.where(z < 0, -half_angle, half_angle) / (2 * math.pi)
 
-    def crossings(self, starts: Array, ends: Array) -> Array:
-        """(n, W): the current that straight paths link as they pass the polygons' faces along their normals."""
-        first, last = self._local(starts), self._local(ends)
-        turn, path = np.nonzero((first[2] < 0) != (last[2] < 0))
-        first, last = first[:, turn, path], last[:, turn, path]
+    def magnetomotive_forces(self, points: Array, paths: Array) -> Array:
+        """(n, W): ∫ H·dl along straight `paths` (n, 2) between the points. Each face that one passes adds its jump."""
+        potentials = self.potentials(points).T @ self.currents
+        forces = potentials[paths[:, 0]] - potentials[paths[:, 1]]
+        local = self._local(points)
+        below = local[2] < 0
+        turn, path = np.nonzero(below[:, paths[:, 0]] != below[:, paths[:, 1]])
+        first, last = local[:, turn, paths[path, 0]], local[:, turn, paths[path, 1]]
         piercing = first[:2] + (last[:2] - first[:2]) * first[2] / (first[2] - last[2])
         a = self.outlines[turn] - piercing.T[:, None]
         b = np.roll(a, -1, axis=1)
         within = (a[..., 0] * b[..., 1] >= a[..., 1] * b[..., 0]).all(axis=1)
-        linked = np.zeros((len(starts), self.currents.shape[1]))
-        np.add.at(linked, path, self.currents[turn] * (within * np.sign(last[2] - first[2]))[:, None])
-        return linked
+        np.add.at(forces, path, self.currents[turn] * (within * np.sign(last[2] - first[2]))[:, None])
+        return np.asarray(forces)
 
     @cached_property
     def quadrature(self) -> tuple[Array, Array]:
