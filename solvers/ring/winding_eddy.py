@@ -32,7 +32,8 @@ _INDEPENDENT = 1e-7  # the least eigenvalue of unit vectors' Gram matrix that si
 _TINY = 1e-30  # stands for 0 in a denominator
 
 _E_FOLDS = 3  # by which the first order that is left out has fallen: its share of the energy is then about 0.25 %
-_FEWEST_ORDERS, _MOST_ORDERS = 2, 10
+_MOST_ORDERS = 10
+_ALWAYS_AFFORDABLE = 5  # orders. Between touching enamelled wires, more would add about 0.3 % to the loss.
 _MOST_MULTIPOLES = 1000  # orders times turns, since the cost grows as their square
 _FAR_APART = 10  # in diameters: from here on, the dipoles nearly suffice
 
@@ -129,7 +130,7 @@ def _orders(choke: Choke) -> int:
     # Between two cylinders s diameters apart, the order n falls as exp(−n·arcosh s).
     spacing = min(closest / (2 * choke.wire_radius), _FAR_APART)
     wanted = math.ceil(_E_FOLDS / math.acosh(spacing))
-    affordable = max(_FEWEST_ORDERS, _MOST_MULTIPOLES // len(legs))
+    affordable = max(_ALWAYS_AFFORDABLE, _MOST_MULTIPOLES // len(legs))
     return min(wanted, affordable, _MOST_ORDERS)
 
 

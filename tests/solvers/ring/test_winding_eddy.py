@@ -44,3 +44,13 @@ def test_litz_loses_as_its_strands_do_in_the_bundles_field(ring):
         excess.append(resistance[1:] - resistance[0])
     assert excess[0][1] / excess[0][0] == approx(4, rel=1e-3)
     assert excess[0] / excess[1] == approx(4, rel=0.01)
+
+
+def test_many_close_turns_lose_as_few_do_at_the_same_pitch(ring):
+    """Four times the ring with four times the turns has the same field at each wire."""
+    ratios = []
+    for size in (1, 4):
+        choke = ring(17 * size + 0.6, 19 * size - 0.6, 10 * size, 100 * size, 0.5, 0.1, 360, 2000, windings=1)
+        direct, alternating = WindingEddy(choke, np.array([0, 1e7])).resistance.sum(axis=(1, 2))
+        ratios.append(alternating / direct)
+    assert ratios[1] == approx(ratios[0], rel=0.005)
