@@ -21,7 +21,7 @@ _DISPERSIVE = 1e5, 1e6
 _FIRST_CURRENTS = 0, 0.6, 1, 1.7, 4, 15, 100  # times the estimated saturation current
 _MISS = 0.05  # A step is halved again if its middle was foreseen worse than this. Halving cuts a cubic's error tenfold.
 _FLAT = 0.04  # A step over which the inductance changes less is not halved.
-_STEEP = 0.9  # One over which its logarithm changes more always is.
+_STEEP = 0.4  # One over which its logarithm changes more always is.
 _MOST_SOLVES, _SUBSTEPS = 40, 12
 _NO_DISPERSION = 1e-4  # of the reluctance
 
