@@ -75,3 +75,14 @@ def test_a_long_rod_is_heated_where_its_flux_is():
     even = local.field.problem.solve(*sources.in_first_part(local.losses), cooling.surroundings)
     assert local.field.to_air == pytest.approx(0.5)
     assert local.hot_spots[1] - local.air > 1.1 * (even.hot_spots[1] - local.air)
+
+
+def test_the_turns_beside_an_e_cores_gap_get_the_most_heat():
+    """The gap's fringing field falls as 1/r, so the loss that it causes falls as 1/r²."""
+    component = {"kind": "core_set", "shape": "ETD34", "core": "N87", "gap": "1.5 mm", "turns": 13}
+    point = {"frequency": "100 kHz", "current_rms": "1 A"}
+    study = load_study({"component": component | {"wire_radius": "AWG 17"}, "operating_point": point})
+    sources = HeatSources(study.evaluate().operation)
+    in_turns, _ = sources.in_first_part(sources.losses)
+    assert in_turns.argmax() == 6
+    assert in_turns[6] > 4 * in_turns[0]
