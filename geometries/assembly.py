@@ -92,7 +92,7 @@ class Part:
     name: str = ""
     # The component that it was made from. Only the methods that exist for one shape may look at it.
     shape: object = field(default=None, compare=False, repr=False)
-    # The wall of a bobbin's tube, with r as in the rows of turns. Only heat notices it.
+    # The wall of a bobbin's tube, with r as in the rows of turns. Only heat and the electric field notice it.
     tube: Rectangle | None = None
 
     @cached_property

@@ -49,6 +49,11 @@ class Toroid:
         return self.A, self.B, self.C, (self.A - self.B) * self.C
 
     @property
+    def is_cased(self) -> bool:
+        """Whether its `coating` is a case, which is mostly air."""
+        return _rows("toroids").get(self.name, {}).get("family") == "cased"
+
+    @property
     def powder_fill(self) -> float:
         """The A_L of a pressed powder ring, whose edges are well rounded, over that of this sharp outline.
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -17,6 +17,7 @@ from emdesign.geometries.component import SMALLEST, check_lengths, with_named
 from emdesign.geometries.solids import Rectangle, Revolved
 from emdesign.geometries.turns import ToroidalTurns, rounded_rectangles
 from emdesign.geometries.wound import Wound
+from emdesign.materials.dielectric import COATING_OR_BOBBIN
 from emdesign.units import Angle, Length, show
 
 
@@ -61,6 +62,7 @@ class Choke(Wound):
     windings: int = 2
     arrangement: Literal["sectional", "bifilar"] = "sectional"
     layer_gap: Length = 0.1e-3
+    core_coating: Length = 0.0  # of epoxy or the like, within the clearance. Only the capacitance notices it.
     shape: Toroid | None = field(default=None, repr=False)
     stacks: int = field(default=1, repr=False)  # of that shape, on each other
 
@@ -76,11 +78,17 @@ class Choke(Wound):
         if (core := keys.get("core")) and core.is_powder and core.stacking_factor == 1:
             keys["core"] = core.stacked(ring.powder_fill)
         size = {"inner_radius": ring.B / 2, "outer_radius": ring.A / 2, "height": stacks * ring.C}
-        return {"core_clearance": ring.coating + keys.get("enamel", 0.0)} | with_named(keys, "shape", size)
+        enamel = keys.get("enamel", 0.0)
+        clearance = keys.setdefault("core_clearance", ring.coating + enamel)
+        keys.setdefault("core_coating", 0.0 if ring.is_cased else max(min(ring.coating, clearance - enamel), 0.0))
+        return with_named(keys, "shape", size)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_lengths(self, "inner_radius", "outer_radius", "height", "layer_gap")
+        check_lengths(self, "core_coating", least=0)
+        if self.core_coating and self.core_coating + self.enamel > self.core_clearance + SMALLEST / 2:
+            raise BuildError("core_coating and the enamel are thicker than core_clearance, which includes them.")
         if self.outer_radius - self.inner_radius < SMALLEST:
             raise BuildError(f"outer_radius must be larger than inner_radius = {show(self.inner_radius, 'm')}.")
         if not 1 <= self.windings <= 4:
@@ -131,6 +139,21 @@ class Choke(Wound):
     def offset(self, layer: int = 0) -> float:
         """From the core's surface to the centre line of a layer's wires."""
         return self.core_clearance + self.wire_radius + layer * (2 * self.wire_radius + self.layer_gap)
+
+    @property
+    def uncoated(self) -> "Choke":
+        """With the same capacitances: the core is grown until the air that is left drops the coating's voltage."""
+        growth = min(COATING_OR_BOBBIN.beyond_air(self.core_coating), self.core_clearance - SMALLEST)
+        if growth <= 0 or self.core is None:
+            return self
+        return replace(
+            self,
+            inner_radius=self.inner_radius - growth,
+            outer_radius=self.outer_radius + growth,
+            height=self.height + 2 * growth,
+            core_clearance=max(self.core_clearance - growth, self.enamel, SMALLEST),
+            core_coating=0.0,
+        )
 
     @cached_property
     def section(self) -> Rectangle:

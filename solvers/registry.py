@@ -43,12 +43,12 @@ class Solver:
 _ELECTRIC = ("fe2.5d", "analytic", "fe2d")
 SOLVERS = (
     Solver("analytic", "rod.analytic:solve", rod.solenoid_of, 1e-4, version=2),
-    Solver("analytic", "ring.analytic.choke:solve", ring.choke_of, 3e-4, version=2),
-    Solver("analytic", "ring.analytic.pair:solve", ring.pair_of, 2.5e-4, version=2),
-    Solver("analytic", "core_set.analytic.model:solve", core_set_of, 1e-3),
-    Solver("fe2d", "fe2d.model:solve", axial_cut, 0.015, accurate=True, saturates=True),
+    Solver("analytic", "ring.analytic.choke:solve", ring.choke_of, 3e-4, version=3),
+    Solver("analytic", "ring.analytic.pair:solve", ring.pair_of, 2.5e-4, version=3),
+    Solver("analytic", "core_set.analytic.model:solve", core_set_of, 1e-3, version=2),
+    Solver("fe2d", "fe2d.model:solve", axial_cut, 0.015, accurate=True, saturates=True, version=2),
     Solver("fe2d", "fe2d.model:solve", planar_cut, 0.08, saturates=True, lenders=_ELECTRIC),
-    Solver("fe2.5d", "ring.fe25d.choke:solve", ring.choke_of, 0.01, accurate=True, version=2),
+    Solver("fe2.5d", "ring.fe25d.choke:solve", ring.choke_of, 0.01, accurate=True, version=3),
     Solver(
         "fe3d",
         "rod.fe3d.model:solve",
@@ -61,14 +61,14 @@ SOLVERS = (
         version=2,
     ),
     Solver(
-        "fe3d", "ring.fe3d.model:solve", ring.chokes_of, 0.6, accurate=True, saturates=True, isolated=True, version=2
+        "fe3d", "ring.fe3d.model:solve", ring.chokes_of, 0.6, accurate=True, saturates=True, isolated=True, version=3
     ),
-    Solver("fe2d", "prisms.equivalent:on_fe2d", wound_core, 0.04, saturates=True),
-    Solver("fe3d", "prisms.model:solve", wound_core, 0.15, accurate=True, saturates=True, lenders=("fe2d",)),
+    Solver("fe2d", "prisms.equivalent:on_fe2d", wound_core, 0.04, saturates=True, version=2),
+    Solver("fe3d", "prisms.model:solve", wound_core, 0.15, accurate=True, saturates=True, lenders=("fe2d",), version=2),
     # The cut is a pot's or a drum's three-dimensional solution, so one model serves a choice among all shapes.
-    Solver("fe3d", "fe2d.model:solve", revolved_core_set, 0.15, accurate=True, saturates=True),
-    Solver("femm", "prisms.equivalent:on_femm", wound_core, 2.0, lenders=("fe2d",)),
-    Solver("femm", "femm.model:solve", axial_cut, 2.0, lenders=_ELECTRIC),
+    Solver("fe3d", "fe2d.model:solve", revolved_core_set, 0.15, accurate=True, saturates=True, version=2),
+    Solver("femm", "prisms.equivalent:on_femm", wound_core, 2.0, lenders=("fe2d",), version=2),
+    Solver("femm", "femm.model:solve", axial_cut, 2.0, lenders=_ELECTRIC, version=2),
     Solver("femm", "femm.model:solve", planar_cut, 3.0, lenders=_ELECTRIC),
 )
 MODELS = tuple(dict.fromkeys(solver.model for solver in SOLVERS))

@@ -8,10 +8,12 @@ from scipy.sparse import eye_array
 
 from emdesign.arrays import Array
 from emdesign.constants import EPSILON0
-from emdesign.geometries.assembly import Assembly, Material, Winding
-from emdesign.geometries.cut import AxialCut, CutWires
+from emdesign.geometries.assembly import Assembly, Material, Region, Winding
+from emdesign.geometries.cut import AxialCut, CutWires, axial_cut
+from emdesign.geometries.solids import Revolved
 from emdesign.geometries.wires import RectangularWire, RoundWire, TurnBlock
 from emdesign.materials import Core, Dielectric
+from emdesign.materials.dielectric import COATING_OR_BOBBIN
 from emdesign.solvers.fe2d import triangles
 from emdesign.solvers.fe2d.factor import Factor
 from emdesign.solvers.fe2d.geometry import geometry_of
@@ -25,12 +27,14 @@ from emdesign.solvers.fe2d.system import ElementGroup, System
 _TERM = "field"
 # Where enamel would touch something, a film of air is left that drops this share of the enamel's voltage.
 _AIR_FILM = 0.05
+_OFF_THE_WIRE = 0.01  # of a bobbin's wall
 _ENAMEL_EXPONENTS = np.array([2, 3, 4], complex)  # With the two linear profiles, a quartic across the coat.
 _RAYLEIGH = 0.3058  # of the octupoles in a square array of cylinders (Phil. Mag. 34, 1892)
 
 
 def capacitance(cut: AxialCut) -> Array:
     """Of the turns, and then of the regions that conduct. Those that touch are one conductor."""
+    cut = _with_bobbin(cut)
     mesh = build_mesh(geometry_of(replace(cut, wires=_coated(cut)), TURN_BY_TURN), TURN_BY_TURN, charged=True)
     of_regions = [_permittivity(region.material) for region in cut.assembly.regions]
     conducting = np.isinf(of_regions)
@@ -62,6 +66,17 @@ def capacitance(cut: AxialCut) -> Array:
     unit_charges = eye_array(size, count, k=-mesh.size, format="csc")
     elastance = Factor(system, {_TERM: EPSILON0}).compliance(unit_charges)
     return np.linalg.inv(elastance)
+
+
+def _with_bobbin(cut: AxialCut) -> AxialCut:
+    """With the tube of its bobbin as one more region. It ends just short of the wires, which may be bare."""
+    assembly, tube = cut.assembly, cut.assembly.parts[0].tube
+    if tube is None:
+        return cut
+    wall = Revolved((replace(tube, outer=tube.outer - _OFF_THE_WIRE * tube.width),))
+    whole = axial_cut(Assembly.of([*assembly.regions, Region("bobbin", wall, COATING_OR_BOBBIN)], assembly.windings))
+    assert whole is not None
+    return whole
 
 
 def _permittivity(material: Material) -> float:

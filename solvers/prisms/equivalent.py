@@ -33,7 +33,9 @@ def rings(core: WoundCore) -> list[Winding]:
 
 def cut_among(regions: list[Region[Core]], core: WoundCore) -> AxialCut:
     """Through the `core`'s turns as rings, among other `regions`."""
-    cut = axial_cut(Assembly.of(regions, rings(core)))
+    shift, tube = core.ring_radius(0.0), core.tube
+    tube = tube and replace(tube, inner=tube.inner + shift, outer=tube.outer + shift)
+    cut = axial_cut(Assembly.of(regions, rings(core), tube=tube))
     assert cut is not None
     return cut
 

@@ -15,7 +15,7 @@ from emdesign.arrays import Array
 from emdesign.geometries.assembly import Assembly, Region, Winding
 from emdesign.geometries.outline import Outline
 from emdesign.geometries.pose import UNMOVED
-from emdesign.geometries.solids import Extruded, Prism
+from emdesign.geometries.solids import Extruded, Prism, Rectangle
 from emdesign.geometries.turns import CoaxialTurns, OblongTurns, Row, rounded_rectangles
 from emdesign.materials import Core
 
@@ -85,6 +85,7 @@ class WoundCore:
     outer: tuple[Leg, ...]
     yokes: tuple[Prism, ...]
     sides: tuple[float, float]  # of the turns' straight parts, along x and y
+    tube: Rectangle | None = None  # of its bobbin, with offsets for radii
 
     @property
     def prisms(self) -> list[Prism]:
@@ -216,7 +217,7 @@ def wound_core(assembly: Assembly) -> WoundCore | None:
     if len(sides) > 1 or len(pieces) < 2:
         return None
     centre, *outer = sorted(map(Leg.of, pieces.values()), key=lambda leg: leg.prism.outline.reach)
-    return WoundCore(region, part.windings, centre, tuple(outer), yokes, sides.pop())
+    return WoundCore(region, part.windings, centre, tuple(outer), yokes, sides.pop(), part.tube)
 
 
 def _is_mirrored(points: Array) -> bool:

@@ -8,6 +8,7 @@ from emdesign.arrays import Array
 from emdesign.constants import EPSILON0, MU0
 from emdesign.geometries import CoreSet
 from emdesign.geometries.wires import RoundWire
+from emdesign.materials.dielectric import COATING_OR_BOBBIN
 from emdesign.numerics import gauss
 from emdesign.solvers.core_set.analytic.layout import WindowLayout
 from emdesign.solvers.line_capacitance import maxwell_matrix
@@ -82,7 +83,8 @@ def capacitance(coil: CoreSet, layout: WindowLayout) -> Array:
     covered = (overlap * is_further_out).sum(axis=1)
     uncovered = (1 - covered).clip(0)
     open_ends = 2 - in_column.sum(axis=1)
-    to_leg = (column == 0) * radially(2 * x)
+    tube = coil.assembly.parts[0].tube
+    to_leg = (column == 0) * radially(2 * (x - COATING_OR_BOBBIN.beyond_air(tube.width if tube else 0.0)))
     to_wall = uncovered * radially(2 * (layout.width - x))
     to_yokes = open_ends * axially(layout.height - 2 * np.abs(z))
     to_core = 2 * (to_leg + to_wall + to_yokes) * layout.perimeter(x)

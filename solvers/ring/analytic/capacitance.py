@@ -15,6 +15,7 @@ _MOST_HARMONICS = 1000
 
 def choke_capacitance(choke: Choke) -> Array:
     """Maxwell's matrix of the `choke`'s turns and then its core, if it has one that conducts."""
+    choke = choke.uncoated
     if choke.core is None or not choke.core.is_dielectric:
         return _of_conductors(choke, choke.core is not None)
     # Waves down to the length of one turn's slot.

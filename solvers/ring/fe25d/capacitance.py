@@ -44,6 +44,7 @@ def capacitance(choke: Choke) -> Array:
     turns = len(choke.azimuths)
     if turns > MOST_TURNS:
         raise BuildError(f"the stray capacitance is limited to {MOST_TURNS} turns in all. This choke has {turns}.")
+    choke = choke.uncoated
     orders = _orders(choke)
     layers = [HalfTurn(choke, choke.offset(layer)) for layer in range(choke.layers)]
     lengths = np.array([layer.lengths for layer in layers])[choke.turn_layer].T  # (stations, T)
