@@ -84,6 +84,7 @@ def _sheet(title: str, component: Component, tolerances: CoreTolerances, in_serv
         f"Designed for {service} at {show(float(in_service.frequency[0]), 'Hz')}. Solved on {model.name}.",
         "The limits hold the tolerances of core and gap, and an allowance for the winding. Measure without the leads.",
         *_untoleranced(single, tolerances),
+        *_unconfirmed(single),
         *in_service.warnings,
     ]
     return BuildSheet(title, component_words(component), pictures, tables, _tests(limits), notes)
@@ -93,6 +94,12 @@ def _untoleranced(component: Component, tolerances: CoreTolerances) -> list[str]
     if tolerances.permeability_tolerance is not None or all(core.material.spread for core in component.assembly.cores):
         return []
     return ["The core's material has no tolerance, so these limits are too narrow. Give permeability_tolerance."]
+
+
+def _unconfirmed(component: Component) -> list[str]:
+    if not getattr(own_keys(component).get("shape"), "name", ""):
+        return []
+    return ["Not every shape is sold in every material. Confirm this pair with your supplier."]
 
 
 def _core(component: Component, inductance: AcceptanceLimit) -> Grid:
