@@ -12,6 +12,7 @@ import numpy as np
 
 from emdesign.arrays import Array
 from emdesign.constants import MU0
+from emdesign.geometries.assembly import Region
 from emdesign.geometries.solids import Rectangle
 from emdesign.materials import Core
 from emdesign.solvers.wire import bessel_ratio
@@ -66,6 +67,16 @@ def cylinder_permeability(core: Core | None, area: float, frequency: Array) -> A
         return permeability
     x_squared = _gamma_squared(frequency, permeability, admittivity) * area / math.pi
     return 2 * permeability * bessel_ratio(0, x_squared)
+
+
+def region_permeability(region: Region[Core], frequency: Array) -> Array:
+    """(F,): of a core, with the eddy currents in the section that its main flux passes, if it names one."""
+    first, *others = region.solid.section
+    if not others and first.inner > 0 and region.flux_area == first.width * first.height:
+        return bar_permeability(region.material, first, frequency)
+    if math.isfinite(region.flux_area):
+        return cylinder_permeability(region.material, region.flux_area, frequency)
+    return region.material.permeability(frequency)
 
 
 def static_permeability(core: Core | None) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from emdesign.arrays import Array
 from emdesign.geometries import Assembly, Pose
-from emdesign.geometries.solids import Solid
+from emdesign.geometries.solids import Extruded, Prism, Solid
 from emdesign.materials import Core
 
 
@@ -43,7 +43,9 @@ class PlacedCore:
 
     def distance(self, points: Array) -> Array:
         """From it to `points`, which is 0 within it."""
-        r, _, z = self.cylindrical(points)
+        r, angle, z = self.cylindrical(points)
+        if isinstance(self.solid, Extruded):
+            return np.min([_from_prism(prism, r * np.exp(1j * angle), z) for prism in self.solid.prisms], axis=0)
         distances = []
         for rectangle in self.solid.section:
             radial = r - r.clip(rectangle.inner, rectangle.outer)
@@ -59,6 +61,17 @@ class PlacedCore:
         around = np.cross(axis, points - self.pose.centre)
         r_squared = np.vecdot(around, around)
         return around / (2 * np.pi * r_squared[..., None])
+
+
+def _from_prism(prism: Prism, level: Array, z: Array) -> Array:
+    """The distance of points whose x + jy is `level`."""
+    corners = prism.outline.polygon()
+    sides = np.roll(corners, -1) - corners
+    relative = (level[..., None] - corners) / sides
+    from_outline = abs((relative - relative.real.clip(0, 1)) * sides).min(axis=-1)
+    from_bore = np.maximum(prism.bore - abs(level), 0)
+    across = np.where(prism.outline.contains(level), from_bore, from_outline)
+    return np.hypot(across, z - z.clip(prism.bottom, prism.top))
 
 
 def cores_of(assembly: Assembly) -> list[PlacedCore]:

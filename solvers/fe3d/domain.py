@@ -4,6 +4,7 @@ Shapes: N nodes, n of them on a core's surface; E elements of a core with Q quad
 """
 
 from collections.abc import Sequence
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -12,9 +13,9 @@ from scipy.sparse import csr_array, diags_array
 from emdesign.arrays import Array
 from emdesign.solvers.fe3d.cores import PlacedCore
 from emdesign.solvers.fe3d.elements import Elements
-from emdesign.solvers.fe3d.mesh import AIR, TetrahedralMesh, build
+from emdesign.solvers.fe3d.mesh import AIR, BENEATH, TetrahedralMesh, build
 from emdesign.solvers.fe3d.multigrid import Multigrid, conjugate_gradients, linear_interpolation
-from emdesign.solvers.fe3d.plan import MeshPlan
+from emdesign.solvers.fe3d.plan import Plan
 
 _HARMONIC_TOLERANCE = 1e-7  # far below the reaction's own, so that a source's potential counts as exact
 
@@ -67,21 +68,37 @@ class MeshedCore:
 class Domain:
     """The cores of a `plan` in a box of air, on whose walls the cores' own potential is 0."""
 
-    def __init__(self, plan: MeshPlan) -> None:
+    def __init__(self, plan: Plan) -> None:
         self.mesh = mesh = build(plan)
         self.unit = plan.unit
         self.cores = [MeshedCore(core, mesh, mesh.region == index) for index, core in enumerate(plan.cores)]
-        free = diags_array(~mesh.on_box, dtype=float)
-        of_air = free @ self.air().stiffness() @ free
-        of_walls = diags_array(mesh.on_box * self.unit)  # of the size of the other entries
-        of_cores = [core.stiffness for core in self.cores]
-        self.stiffness = csr_array(sum(of_cores, of_air + of_walls))  # K, of empty space
-        self._interpolation = linear_interpolation(mesh)
+        self._above_plane = sum((core.stiffness for core in self.cores), self.air().stiffness())
+        whole = self._above_plane if plan.plane is None else self._above_plane + self.air(BENEATH).stiffness()
+        self._constrain(whole, ~mesh.on_box)
 
-    def air(self) -> Elements:
-        """The air's elements. They are most of the mesh, and so are not kept."""
+    def _constrain(self, stiffness: csr_array, is_free: Array) -> None:
+        """Keep the potential at 0 at each node unless it `is_free` (N,)."""
+        free = diags_array(is_free, dtype=float)
+        held = diags_array(~is_free * self.unit)  # of the size of the other entries
+        self.stiffness = csr_array(free @ stiffness @ free + held)  # K, of empty space
+        self._interpolation = linear_interpolation(self.mesh, is_free)
+
+    def above_plane(self) -> "Domain":
+        """Without the air beneath its plan's plane, which no flux then crosses, as if it conducted perfectly."""
+        upper = copy(self)
+        upper._constrain(self._above_plane, self.mesh.nodes_of(self.mesh.region != BENEATH) & ~self.mesh.on_box)
+        return upper
+
+    def with_only(self, cores: Sequence[MeshedCore]) -> "Domain":
+        """With air in place of all but some of its `cores`."""
+        fewer = copy(self)
+        fewer.cores = list(cores)
+        return fewer
+
+    def air(self, region: int = AIR) -> Elements:
+        """The elements of a `region` of the air. They are most of the mesh, and so are not kept."""
         mesh = self.mesh
-        return Elements(mesh.points, mesh.cells[mesh.region == AIR])
+        return Elements(mesh.points, mesh.cells[mesh.region == region])
 
     def extended(self, values: Sequence[Array]) -> Array:
         """(N, S): potentials that are harmonic in the cores and 0 in the air, from each surface's `values` (n, S)."""

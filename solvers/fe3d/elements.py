@@ -87,7 +87,11 @@ class Elements:
 
     def gradient(self, values: Array) -> Array:
         """(E, Q, 3), of nodal `values` (N,)."""
-        in_reference = np.tensordot(values[self.cells], _DERIVATIVES, 1)
+        return self.broken_gradient(values[self.cells])
+
+    def broken_gradient(self, values: Array) -> Array:
+        """(E, Q, 3), of `values` (E, 10) that may jump from one element to the next."""
+        in_reference = np.tensordot(values, _DERIVATIVES, 1)
         return np.einsum("eaq,eakq->eqk", in_reference, self._inverse_jacobians)
 
     def integral(self, first: Array, second: Array) -> float:

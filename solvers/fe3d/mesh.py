@@ -15,10 +15,10 @@ from emdesign.arrays import Array
 from emdesign.errors import SolveError
 from emdesign.solvers.cad import add_air_box, add_solid
 from emdesign.solvers.fe3d.elements import EDGES, distortion
-from emdesign.solvers.fe3d.plan import MeshPlan
+from emdesign.solvers.fe3d.plan import Plan
 from emdesign.solvers.meshing import gmsh_session
 
-AIR = -1
+AIR, BENEATH = -1, -2  # the air, and that of it which lies beneath a plan's plane
 
 # Where an element's edge leaves a core's edge, its middle node sits this far along it. The element then holds
 # something close to the potential's singularity, distance^(2/3), as a quarter-point element does at a crack.
@@ -34,6 +34,7 @@ _TRIANGLE_EDGES = [[0, 1], [1, 2], [2, 0]]  # of its nodes 3 to 5
 _OPTIONS = {
     "Mesh.MeshSizeExtendFromBoundary": 0,  # the plan alone sets the sizes
     "Mesh.MeshSizeFromPoints": 0,
+    "Mesh.MeshSizeFromCurvature": 0,  # unless the plan asks for it
     "Mesh.Renumber": 0,  # the vertices keep their tags when the faces are curved
     "Mesh.LcIntegrationPrecision": 1e-4,  # ample for spacing the nodes of a curve; the default is 1e-9
 }
@@ -43,7 +44,7 @@ _OPTIONS = {
 class TetrahedralMesh:
     points: Array  # (N, 3): the vertices, then one node on each edge
     cells: Array  # (E, 10)
-    region: Array  # (E,): the index of a core, or AIR
+    region: Array  # (E,): the index of a core, AIR or BENEATH
     edges: Array  # (D, 2): the vertices at their ends
     on_box: Array  # (N,): whether a node is on the outer boundary
 
@@ -70,7 +71,7 @@ class _GmshMesh:
     on_sharp_edge: Array  # (tags,): whether a node is on an edge of a core
 
 
-def build(plan: MeshPlan) -> TetrahedralMesh:
+def build(plan: Plan) -> TetrahedralMesh:
     """Mesh the cores of a `plan`, and its box of air."""
     linear = _generate(plan)
     tags, corners = np.unique(linear.corners, return_inverse=True)
@@ -102,18 +103,17 @@ def _edge_keys(ends: Array, vertex_count: int) -> Array:
     return np.minimum(first, second) * vertex_count + np.maximum(first, second)
 
 
-def _generate(plan: MeshPlan) -> _GmshMesh:
+def _generate(plan: Plan) -> _GmshMesh:
     centre, half_side = plan.box
     with gmsh_session(_OPTIONS) as gmsh:
         occ, mesher = gmsh.model.occ, gmsh.model.mesh
         solids = [add_solid(occ, core.solid, core.pose, plan.unit) for core in plan.cores]
-        air, solids = add_air_box(occ, solids, centre, half_side, plan.unit)
+        air, (*solids, beneath) = add_air_box(occ, [*solids, _add_beneath(occ, plan)], centre, half_side, plan.unit)
         occ.synchronize()
-        size_field = mesher.field.add("MathEval")
-        mesher.field.setString(size_field, "F", plan.formula())
-        mesher.field.setAsBackgroundMesh(size_field)
+        plan.set_sizes(gmsh, solids)
         mesher.generate(_VOLUME)
-        by_region = [_tetrahedra(mesher, volumes) for volumes in [*solids, air]]
+        regions = dict(enumerate(solids)) | {AIR: air, BENEATH: beneath}
+        by_region = {region: _tetrahedra(mesher, volumes) for region, volumes in regions.items() if volumes}
         places = plan.unit * _node_places(mesher)
         sharp_tags = _sharp_edge_nodes(gmsh.model, [volume for volumes in solids for volume in volumes])
 
@@ -123,8 +123,19 @@ def _generate(plan: MeshPlan) -> _GmshMesh:
         face_middles = plan.unit * _node_places(mesher)[triangles[:, 3:]]
 
     on_sharp_edge = np.isin(np.arange(len(places)), sharp_tags)
-    region = np.repeat([*range(len(solids)), AIR], [len(corners) for corners in by_region])
-    return _GmshMesh(places, np.vstack(by_region), region, triangles[:, :3], face_middles, on_sharp_edge)
+    corners = list(by_region.values())
+    region = np.repeat(list(by_region), list(map(len, corners)))
+    return _GmshMesh(places, np.vstack(corners), region, triangles[:, :3], face_middles, on_sharp_edge)
+
+
+def _add_beneath(occ: Any, plan: Plan) -> list[int]:
+    """The part of the box of air that lies beneath the plan's plane, if it has one."""
+    if plan.plane is None:
+        return []
+    centre, half_side = plan.box
+    corner = centre - half_side
+    sides = np.array([2 * half_side, 2 * half_side, plan.plane - corner[2]])
+    return [occ.addBox(*corner / plan.unit, *sides / plan.unit)]
 
 
 def _node_places(mesher: Any) -> Array:

@@ -18,8 +18,11 @@ _STRENGTH = ("classical", {"theta": 0.25, "norm": "min"})
 _COARSEST = 1500  # unknowns, which a sparse LU solves for less than a further level costs
 
 
-def linear_interpolation(mesh: TetrahedralMesh) -> csr_array:
-    """(N, free vertices): the values at all of a `mesh`'s nodes, of functions that are linear along its edges."""
+def linear_interpolation(mesh: TetrahedralMesh, is_free: Array) -> csr_array:
+    """(N, free vertices): the values at a `mesh`'s nodes, of functions that are linear along its edges.
+
+    They are 0 at a node unless it `is_free` (N,).
+    """
     count = mesh.vertex_count
     vertices = np.arange(count)
     middles = np.arange(count, len(mesh.points))
@@ -31,8 +34,7 @@ def linear_interpolation(mesh: TetrahedralMesh) -> csr_array:
     weights = np.r_[np.ones(count), 1 - along, along]
     rows = np.r_[vertices, middles, middles].astype(np.int32)
     columns = np.r_[vertices, starts, ends].astype(np.int32)
-    is_free = ~mesh.on_box[:count]
-    return coo_array((weights, (rows, columns))).tocsr()[:, is_free]
+    return coo_array((weights * is_free[rows], (rows, columns))).tocsr()[:, is_free[:count]]
 
 
 class Multigrid:

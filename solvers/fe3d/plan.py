@@ -5,8 +5,10 @@ whole faces and edges, and a rod needs its finest elements on the part of a face
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,7 +19,7 @@ from emdesign.solvers.fe3d.cores import PlacedCore
 
 MOST_ELEMENTS = 200_000  # about 1.4 GB
 _BYTES_PER_ELEMENT = 7_000  # measured, at the peak of a solve
-_ELEMENTS_PER_CUBE = 6.6  # measured: gmsh's tetrahedra in a cube whose side is their size
+ELEMENTS_PER_CUBE = 6.6  # measured: gmsh's tetrahedra in a cube whose side is their size
 _ESTIMATE_STEPS = 24  # of the grid that counts them, on each side of a zone
 
 # A mesh that is too large is coarsened by these factors in turn. Each halves the elements.
@@ -56,14 +58,26 @@ class SizeZone:
         return replace(self, size=min(factor * self.size, _WIDEST_ARC * self.outer))
 
 
-@dataclass(frozen=True)
-class MeshPlan:
-    """The cores to mesh, and the elements' size: the least that any zone asks for."""
+class Plan(ABC):
+    """The cores to mesh, the box of air round them, and the elements' size."""
 
     cores: Sequence[PlacedCore]
-    zones: Sequence[Sequence[SizeZone]]  # for each core, in its own frame
-    growth: float  # of the elements' size with their distance from a zone
+    growth: float  # of the elements' size with their distance from the finest
     air_ratio: float  # half the side of the box of air, over the radius that encloses the cores
+    plane: float | None = None  # the height of a level face that divides the air, below all cores
+
+    @abstractmethod
+    def set_sizes(self, gmsh: Any, solids: list[list[int]]) -> None:
+        """Tell gmsh, in multiples of `unit`. `solids` holds the volumes of each core."""
+
+    @property
+    @abstractmethod
+    def elements(self) -> int:
+        """An estimate of their number."""
+
+    @abstractmethod
+    def coarsened(self, factor: float, growth: float) -> Self:
+        """With elements that are larger by a `factor`, and another `growth`."""
 
     @property
     def unit(self) -> float:
@@ -75,22 +89,47 @@ class MeshPlan:
         """The centre (3,) of the box of air, and half its side."""
         centre = np.mean([core.pose.centre for core in self.cores], axis=0)
         reach = max(math.dist(core.pose.centre, centre) + core.bounding_radius for core in self.cores)
-        return centre, self.air_ratio * reach
+        depth = 0.0 if self.plane is None else centre[2] - self.plane
+        return centre, self.air_ratio * max(reach, depth)
 
-    def formula(self) -> str:
-        """The size at x, y and z for gmsh, with lengths in multiples of `unit`."""
+    def affordable(self, advice: str) -> Self:
+        """Itself, or coarser by as little as the limit needs. Beyond that, the design is refused with `advice`."""
+        for factor in _COARSENING:
+            plan = self.coarsened(factor, min(self.growth * factor**_GROWTH_EXPONENT, _STEEPEST_GROWTH))
+            if plan.elements <= MOST_ELEMENTS:
+                return plan
+        gigabytes = plan.elements * _BYTES_PER_ELEMENT / 1e9
+        raise BuildError(
+            f"fe3d would need about {plan.elements:,} tetrahedra and {gigabytes:.1f} GB "
+            f"for so slender a core, and its limit is {MOST_ELEMENTS:,} tetrahedra. {advice}"
+        )
+
+
+@dataclass(frozen=True)
+class MeshPlan(Plan):
+    """For bodies of revolution. The elements' size is the least that any zone asks for."""
+
+    cores: Sequence[PlacedCore]
+    zones: Sequence[Sequence[SizeZone]]  # for each core, in its own frame
+    growth: float
+    air_ratio: float
+
+    def set_sizes(self, gmsh: Any, solids: list[list[int]]) -> None:
         sizes = []
         for core, zones in zip(self.cores, self.zones, strict=True):
             x, y, z = _own_coordinates(core.pose, self.unit)
             r = f"sqrt({x}^2+{y}^2)"
             sizes += [zone.formula(r, f"abs({z})", self.growth, self.unit) for zone in zones]
-        return f"min({','.join(sizes)})"
+        fields = gmsh.model.mesh.field
+        least = fields.add("MathEval")
+        fields.setString(least, "F", f"min({','.join(sizes)})")
+        fields.setAsBackgroundMesh(least)
 
     @property
     def elements(self) -> int:
-        """An estimate, from ∫ dV / size³ round each core."""
+        """From ∫ dV / size³ round each core."""
         cubes = sum(map(self._cubes, self.cores, self.zones))
-        return round(_ELEMENTS_PER_CUBE * cubes)
+        return round(ELEMENTS_PER_CUBE * cubes)
 
     def _cubes(self, core: PlacedCore, zones: Sequence[SizeZone]) -> float:
         """∫ dV / size³ by the midpoint rule, on a grid in r and |z| that is graded towards every zone's bounds."""
@@ -103,19 +142,9 @@ class MeshPlan:
         annuli = 2 * math.pi * r * widths
         return float(annuli @ size**-3 @ (2 * heights))
 
-    def affordable(self, advice: str) -> "MeshPlan":
-        """Itself, or coarser by as little as the limit needs. Beyond that, the design is refused with `advice`."""
-        for factor in _COARSENING:
-            coarser = [[zone.coarsened(factor) for zone in zones] for zones in self.zones]
-            growth = min(self.growth * factor**_GROWTH_EXPONENT, _STEEPEST_GROWTH)
-            plan = replace(self, zones=coarser, growth=growth)
-            if plan.elements <= MOST_ELEMENTS:
-                return plan
-        gigabytes = plan.elements * _BYTES_PER_ELEMENT / 1e9
-        raise BuildError(
-            f"fe3d would need about {plan.elements:,} tetrahedra and {gigabytes:.1f} GB "
-            f"for so slender a core, and its limit is {MOST_ELEMENTS:,} tetrahedra. {advice}"
-        )
+    def coarsened(self, factor: float, growth: float) -> Self:
+        coarser = [[zone.coarsened(factor) for zone in zones] for zones in self.zones]
+        return replace(self, zones=coarser, growth=growth)
 
 
 def _own_coordinates(pose: Pose, unit: float) -> list[str]:

@@ -19,12 +19,16 @@ def interaction(
     """(F, W, W), complex henries: the inductances of all windings as placed, less each part's own alone in open space.
 
     Args:
-        model: Any name gives the quick model.
+        model: "fe3d" meshes all cores together. Any other name gives the quick model.
         assembly: The placed parts, whose envelopes may touch but not overlap.
         frequency: (F,), in hertz.
         plane: The height of the chassis.
         resolution: Of the model.
     """
+    if model == "fe3d":
+        from emdesign.solvers.layout.fe3d.model import MeshedLayout
+
+        return MeshedLayout(assembly, np.asarray(frequency, float), plane, resolution).inductance
     centres = np.array([[part.pose.centre for part in assembly.parts]])
     frames = np.array([[part.pose.frame for part in assembly.parts]])
     return interactions(assembly.parts, centres, frames, frequency, plane=plane, resolution=resolution)[0]

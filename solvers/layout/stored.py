@@ -17,7 +17,7 @@ from emdesign.arrays import Array
 from emdesign.errors import BuildError
 from emdesign.geometries.assembly import Part, Region, Winding
 from emdesign.materials import Conductor, Core
-from emdesign.solvers.core_eddy import bar_permeability, cylinder_permeability, static_permeability
+from emdesign.solvers.core_eddy import region_permeability, static_permeability
 from emdesign.solvers.layout.bodies import Bodies
 from emdesign.solvers.layout.equivalent import EquivalentCharges, count_for, spacing_for
 from emdesign.solvers.layout.turns import Filaments, filaments, potential
@@ -140,11 +140,5 @@ def _reduced(
 
 def _inverse_susceptibility(region: Region[Core], frequency: Array) -> Array:
     """(F,), with the core's own eddy currents as the other models take them."""
-    first, *others = region.solid.section
-    if not others and first.inner > 0 and region.flux_area == first.width * first.height:
-        permeability = bar_permeability(region.material, first, frequency)
-    elif math.isfinite(region.flux_area):
-        permeability = cylinder_permeability(region.material, region.flux_area, frequency)
-    else:
-        permeability = region.material.permeability(frequency)
+    permeability = region_permeability(region, frequency)
     return 1 / np.where(permeability == 1, _LEAST_SUSCEPTIBILITY, permeability - 1)
