@@ -66,7 +66,7 @@ def _deviations(errors: dict[str, list[float]], unit: str, judge: str) -> Pictur
     axes.set(xlabel=text, ylim=(len(errors) - 0.5, -0.5))
     axes.locator_params("x", nbins=4)
     axes.grid(True)
-    return Picture(made, "A cheap model only has to err steadily: the optimiser learns the difference.")
+    return Picture(made, "The quicker model's error at each design tried. The optimiser corrects for a steady one.")
 
 
 def _on(result: Result, model: str, level: Level | None, trial: ScoredDesign) -> dict[str, float] | None:

@@ -66,7 +66,7 @@ def pictures(at: Operation) -> list[Picture]:
 
 def _loss_split(at: Operation) -> list[Grid]:
     parts = {
-        "dc_loss": "Direct-current resistance",
+        "dc_loss": "DC resistance",
         "skin_and_proximity_loss": "Skin and proximity",
         "core_loss": "Core",
     }

@@ -17,6 +17,7 @@ from emdesign.units import shown
 # Significant digits. The field models are good to a few parts in a thousand, and what rests on fitted or
 # tabulated data (core loss, heat transfer, the knee of a B–H curve, stray capacitance) to some per cent.
 SOLVED, ESTIMATED, MOST_DIGITS = 3, 2, 8
+LIMIT_DIGITS = 4  # as many as people write in a limit
 _ESTIMATES = re.compile(r"core_loss|temperature|hot_spot|saturation_current|self_resonance|quality")
 _AIMS = {1.0: "as low as possible", -1.0: "as high as possible"}
 _CORE_SHARE = 0.1  # of the loss: with more than this in the core, the whole is an estimate too
@@ -98,15 +99,18 @@ class Headline:
     def _limit(self, constraint: Constraint) -> tuple[str, str, str, str]:
         is_upper = constraint.measured is constraint.smaller
         limit = constraint.larger if is_upper else constraint.smaller
-        asked = f"at {'most' if is_upper else 'least'} {self._value(limit, 4)}"
+        asked = f"at {'most' if is_upper else 'least'} {self._value(limit, LIMIT_DIGITS)}"
         if limit.names:
             asked += f" ({in_words(limit.text)})"
         name = in_words(constraint.measured.text)
+        digits = self._digits(constraint.measured)
         if constraint not in self.missed:
             state = "met, at the limit" if constraint.text in self.active else "met"
-            return name, self._value(constraint.measured), asked, state
+            # 26.2 A meets a limit of 26.16 A, but would seem to miss it as 26 A.
+            rounded_limit = self._value(limit, digits)
+            is_unclear = self._value(constraint.measured, digits) == rounded_limit != self._value(limit, LIMIT_DIGITS)
+            return name, self._value(constraint.measured, LIMIT_DIGITS if is_unclear else 0), asked, state
         # Rounding must not make a value that misses look like its limit.
-        digits = self._digits(constraint.measured)
         while digits < MOST_DIGITS and self._value(constraint.measured, digits) == self._value(limit, digits):
             digits += 1
         return name, self._value(constraint.measured, digits), asked, "NOT MET"

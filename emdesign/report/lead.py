@@ -18,9 +18,7 @@ def with_lead(headline: Headline, sections: Sequence[Section]) -> list[Section]:
     """A leading section, which takes the portrait or else the first picture of the `sections`, and then the rest."""
     pictures = [item for section in sections for item in section.items if isinstance(item, Picture)]
     pictures = ([each for each in pictures if each.portrait] or pictures)[:1]
-    figures = Stack(
-        [Grid(f"What decides, on {headline.model}", (), headline.deciding), Grid("Design", (), headline.chosen)]
-    )
+    figures = Stack([Grid(f"Solved on {headline.model}", (), headline.deciding), Grid("Design", (), headline.chosen)])
     rest = [replace(each, items=[item for item in each.items if item not in pictures]) for each in sections]
     rest = [replace(each, notes=()) if each.title == VERDICT else each for each in rest]
     return [Section("", [figures, *pictures]), *rest]

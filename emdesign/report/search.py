@@ -22,7 +22,7 @@ def convergence(result: Result) -> Picture:
     axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
     axes.legend(loc="best")
     axes.grid(True)
-    return Picture(made, "Convergence.")
+    return Picture(made, "The objective of each design tried, in order.")
 
 
 def pareto(result: Result) -> list[Picture]:

@@ -41,4 +41,4 @@ def temperature_map(at: Operation) -> Picture | None:
 
     of_core = f" and the core's is {found.hot_spots[1]:.0f} °C" * bool(at.assembly.cores)
     hot_spots = f"In air of {found.air:g} °C, the winding's hot spot is {found.hot_spots[0]:.0f} °C{of_core}."
-    return Picture(made, f"{hot_spots} A point stands for a line round the axis, and a sheet for a layer of turns.")
+    return Picture(made, f"{hot_spots} Each layer of turns is drawn as one sheet.")

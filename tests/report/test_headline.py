@@ -54,3 +54,9 @@ def test_a_temperature_is_in_celsius_and_a_rise_in_kelvin():
     metrics = {"loss": 1.0, "hot_spot_temperature": 104.6, "temperature_rise": 64.6}
     rows = Headline(study, DESIGN, metrics, "fe2d").deciding[1:]
     assert [row[1:3] for row in rows] == [("105 °C", "at most 110 °C"), ("65 K", "at most 70 K")]
+
+
+def test_rounding_does_not_make_a_limit_that_is_met_look_missed():
+    study = emdesign.load_study("solenoid", {"optimize.subject_to": ["saturation_current >= 26.16 A"]}).definition
+    rows = [Headline(study, DESIGN, {"loss": 1.0, "saturation_current": i}, "fe2d").deciding[1] for i in (26.2, 31.4)]
+    assert [row[1:3] for row in rows] == [("26.2 A", "at least 26.16 A"), ("31 A", "at least 26.16 A")]
