@@ -1,0 +1,160 @@
+"""Runs every bundled study, and writes gallery.md beside this file, with pictures from the reports."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import Image
+
+from emdesign import load_study
+from emdesign.jobs.result import Result
+from emdesign.report.headline import Headline
+from emdesign.report.objective_map import objective_map
+from emdesign.report.page import Picture, styled
+from emdesign.report.subjects import subject_sections
+
+DOCS = Path(__file__).parent
+HEIGHT = 330  # pixels: two pictures side by side then fill a page's width
+
+INTRODUCTION = """\
+# Gallery
+
+These studies come with emdesign. `emdesign run NAME` runs one, and `emdesign new NAME` copies it for you to edit. Start
+from the one that is nearest to your own job. `python docs/make_gallery.py` makes this page, from each study's report.
+"""
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    study: str
+    text: str
+    pictures: tuple[str, ...]  # words from their captions in the report
+
+
+PART, FIELD, MAP = "The part, to scale", "The design to scale", "The designs tried"
+CHAPTERS = {
+    "Power inductors": [
+        Exhibit(
+            "buck_catalogue",
+            "You give the converter's numbers. emdesign [chooses](catalogue.md) the core, material, gap and winding.",
+            (PART, "hot spot"),
+        ),
+        Exhibit(
+            "gapped_inductor",
+            "The gap's fringing field heats the nearest foils, so the gap, the turns and the foil are chosen together.",
+            (FIELD, "The loss in each turn"),
+        ),
+        Exhibit(
+            "power_inductor",
+            "A drum core from the catalogue, with its saturation and its own heating.",
+            (FIELD, "Inductance against current"),
+        ),
+        Exhibit(
+            "pfc_inductor",
+            "A powder core loses permeability as the line current rises, so the ripple changes over the line cycle.",
+            (PART, "Inductance against current"),
+        ),
+        Exhibit(
+            "solenoid",
+            "Two variables and one constraint: the simplest study, and the one to read first.",
+            ("Where the current is densest", MAP),
+        ),
+        Exhibit(
+            "solenoid_broadband",
+            "The same coil, with the frequency as a further variable.",
+            ("Resistance without", "Inductance without"),
+        ),
+        Exhibit(
+            "wireless_pad",
+            "Two coils with ferrite plates and a shield, described as [your own shapes](revolved.md).",
+            (PART, FIELD),
+        ),
+    ],
+    "Common-mode chokes": [
+        Exhibit(
+            "choke_catalogue",
+            "A standard toroid, material and wire, within limits on inductance and temperature.",
+            (PART, "Impedance, with"),
+        ),
+        Exhibit(
+            "choke",
+            "A ring of any size, with the leakage inductance that the differential mode needs.",
+            ("Common mode in", "Differential mode in"),
+        ),
+        Exhibit(
+            "choke_placement",
+            "Two chokes couple through their leakage fields, except at one angle.",
+            (PART, MAP),
+        ),
+        Exhibit(
+            "choke_pair",
+            "The same two chokes in 2D, placed for the least total inductance.",
+            ("Differential mode in", MAP),
+        ),
+    ],
+    "EMC filters": [
+        Exhibit(
+            "offline_filter",
+            "The [emission test](emission.md) is predicted from the converter's switching waveforms.",
+            ("against CISPR", "Sdd21"),
+        ),
+        Exhibit(
+            "automotive_filter",
+            "A DC filter must pass the emission test, and must not make the converter's control loop unstable.",
+            ("against CISPR", "Middlebrook"),
+        ),
+        Exhibit(
+            "mains_filter",
+            "Attenuation masks for both modes, with a choke from the catalogue and capacitors in standard values.",
+            ("Scc21", "Sdd21"),
+        ),
+        Exhibit(
+            "emc_filter",
+            "A choke's dimensions are tuned for an S-parameter.",
+            ("S22", MAP),
+        ),
+    ],
+}
+
+
+def strip(result: Result, wanted: tuple[str, ...]) -> Image.Image:
+    """The first of the report's pictures that has each of the `wanted` words in its caption, side by side."""
+    sections = subject_sections(result.evaluation(), result)
+    pictures = [item for section in sections for item in section.items if isinstance(item, Picture)]
+    pictures += objective_map(result)
+    panels = []
+    for words in wanted:
+        figure = next(picture.figure for picture in pictures if words in picture.caption)
+        figure.savefig(file := io.BytesIO(), format="png", dpi=HEIGHT / figure.get_figheight())
+        panels.append(Image.open(file))
+    whole, left = Image.new("RGB", (sum(panel.width for panel in panels), HEIGHT), "white"), 0
+    for panel in panels:
+        whole.paste(panel, (left, 0))
+        left += panel.width
+    return whole.quantize(dither=Image.Dither.NONE)
+
+
+def section(exhibit: Exhibit) -> str:
+    result = load_study(exhibit.study).run()
+    headline, image = Headline.of(result), f"images/gallery/{exhibit.study}.png"
+    with styled():
+        strip(result, exhibit.pictures).save(DOCS / image, optimize=True)
+    chosen = ", ".join(f"{name} = {value}" for name, value in headline.chosen)
+    design = headline.part if "shape" in result.design else f"{chosen}."
+    rows = [f"| {name} | {value} | {asked} |" for name, value, asked, _ in headline.deciding]
+    parts = [
+        f"### `{exhibit.study}`",
+        f"**{result.study.title}.** {exhibit.text}",
+        f"![From the report of {exhibit.study}]({image})",
+        f"The answer: {design}",
+        "\n".join([f"| On `{headline.model}` | It has | The study asks for |", "|---|---|---|", *rows]),
+    ]
+    return "\n\n".join(parts)
+
+
+if __name__ == "__main__":
+    (DOCS / "images/gallery").mkdir(exist_ok=True)
+    page = [INTRODUCTION.rstrip()]
+    for title, exhibits in CHAPTERS.items():
+        page += [f"## {title}", *map(section, exhibits)]
+    (DOCS / "gallery.md").write_text("\n\n".join(page) + "\n", encoding="utf-8")
