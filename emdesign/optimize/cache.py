@@ -1,4 +1,4 @@
-"""The loop's books: the cache of solves, the budget and the growing history."""
+"""The loop's records: the cache of solves, the budget and the growing history."""
 
 import numpy as np
 

@@ -25,7 +25,7 @@ class FreeVariables:
     """The problem as a method sees it: without the variables that can take only one value."""
 
     def __init__(self, whole: Problem) -> None:
-        self.lowest, highest = whole.snap(np.array([[(v.low, v.high)[end] for v in whole.variables] for end in (0, 1)]))
+        self.lowest, highest = whole.snap(whole.bounds)
         self.mask = self.lowest < highest
         self.problem = whole
         if not self.mask.all():

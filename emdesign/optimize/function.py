@@ -18,6 +18,8 @@ from emdesign.optimize.problem import Method, Problem
 Function = Callable[[Array], Any]
 Probes = Iterator[tuple[Array, list[Array]]]
 
+_MOST_PROBES = 30  # random designs at which constraint functions may fail before they count as broken
+
 
 def minimize(
     fun: Function,
@@ -64,6 +66,7 @@ def minimize(
         raise InputError(f"x0 must hold {len(variables)} finite numbers, one for each variable.")
     caller = Caller.of(jobs, time_limit)
     limits = read_limits(constraints, len(variables))
+    # Nominal: the cheap functions' costs are not known, so they are taken as far below the last one's.
     costs = (*np.geomspace(1e-4, 1e-2, len(functions) - 1), 1.0)
     problem = Problem(variables, costs, 1, lambda _, outputs: (outputs, outputs[:, :0]))
     probes = _probes(problem, limits, x0, seed, caller)
@@ -97,9 +100,13 @@ def minimize(
 
 def _probes(problem: Problem, limits: list[Limit], x0: Any, seed: int, caller: Caller) -> Probes:
     """Designs, the one to start from first, with each constraint's values: only a call tells how many there are."""
-    low, high = np.array([(variable.low, variable.high) for variable in problem.variables]).T
+    low, high = problem.bounds
     rng = np.random.default_rng(seed)
-    unit = np.vstack([rng.normal(0.5, 0.05, len(low)), rng.random((30, len(low)))])
+    # Near the middle but not on it, where a symmetric function may be singular; then anywhere, if that fails.
+    unit = np.vstack([rng.normal(0.5, 0.05, len(low)), rng.random((_MOST_PROBES, len(low)))])
+    designs = low + unit * (high - low)
+    if x0 is not None:
+        designs = np.vstack([np.ravel(x0), designs])
 
     def sample(design: Array) -> list[Array]:
         return [_numbers(each.function(design.copy()) if each.function else each.matrix @ design) for each in limits]
@@ -107,7 +114,7 @@ def _probes(problem: Problem, limits: list[Limit], x0: Any, seed: int, caller: C
     if not any(limit.function for limit in limits):
         caller = Caller()  # None of the user's code is called yet.
     worked = False
-    for design in problem.snap(np.vstack([*([] if x0 is None else [np.ravel(x0)]), low + unit * (high - low)])):
+    for design in problem.snap(designs):
         [samples] = caller.map(sample, [design])
         if not isinstance(samples, Failure):
             worked = True
@@ -123,7 +130,7 @@ def _magnitudes(problem: Problem, limits: list[Limit], samples: list[Array], pro
     # The first design may well meet an equality, and then tells nothing of its scale.
     needs_more = any(limit.function and limit.equals_zero for limit in limits)
     others = next(probes, (None, samples))[1] if needs_more else samples
-    widths = np.array([variable.high - variable.low for variable in problem.variables])
+    widths = np.ptp(problem.bounds, axis=0)
     return [
         np.fmax(np.abs(first), np.abs(other)) if limit.function else abs(limit.matrix) @ widths
         for limit, first, other in zip(limits, samples, others, strict=True)

@@ -42,11 +42,14 @@ class Ranges:
     @classmethod
     def of(cls, limits: list[Limit], magnitudes: list[Array]) -> "Ranges":
         """`magnitudes` holds how large each limit's values typically are."""
+
+        def for_each_value(ends: list[Any]) -> Array:
+            spread = [np.broadcast_to(end, len(values)) for end, values in zip(ends, magnitudes, strict=True)]
+            return np.concatenate([[], *spread])
+
         try:
-            low, high = (
-                np.concatenate([[], *(np.broadcast_to(end, len(v)) for end, v in zip(ends, magnitudes, strict=True))])
-                for ends in ([each.low for each in limits], [each.high for each in limits])
-            )
+            low = for_each_value([each.low for each in limits])
+            high = for_each_value([each.high for each in limits])
         except ValueError:
             raise InputError("a constraint has not as many lower and upper limits as values.") from None
         if not (low <= high).all():
@@ -60,7 +63,8 @@ class Ranges:
     def constraints(self, values: Array) -> Array:
         """values (n, v) → one column, met where ≤ 0, for each finite limit."""
         slack = EQUALITY_TOLERANCE * (self.low == self.high)
-        below, above = (self.low - values) / self.size - slack, (values - self.high) / self.size - slack
+        below = (self.low - values) / self.size - slack
+        above = (values - self.high) / self.size - slack
         return np.hstack([below[:, np.isfinite(self.low)], above[:, np.isfinite(self.high)]])
 
     def excess(self, values: Array) -> float:
@@ -69,7 +73,9 @@ class Ranges:
 
 def read_limits(constraints: Any, d: int) -> list[Limit]:
     """The nonlinear ones first."""
-    given = constraints if isinstance(constraints, list | tuple) else [] if constraints is None else [constraints]
+    if constraints is None:
+        return []
+    given = constraints if isinstance(constraints, list | tuple) else [constraints]
     return sorted((_limit(each, d) for each in given), key=lambda limit: limit.function is None)
 
 

@@ -4,9 +4,9 @@ Shapes: n designs, d variables, m outputs of a solve, k objectives, c constraint
 units. Levels are numbered from the cheapest; the last one is the truth.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class Variable:
 
 class Estimate(NamedTuple):
     outputs: Array  # (n, m), positive
-    doubts: Array  # (n, m, sources): each output's likely error from independent sources, as shares of it
+    uncertainties: Array  # (n, m, sources): each output's likely error from independent sources, as shares of it
     margins: Array  # (n, b), negative where a design cannot be built
 
 
@@ -92,6 +92,11 @@ class Problem:
         """The level that is the truth."""
         return len(self.costs) - 1
 
+    @property
+    def bounds(self) -> Array:
+        """(2, d): each variable's lowest value, and its highest."""
+        return np.array([[each.low for each in self.variables], [each.high for each in self.variables]], float)
+
     def snap(self, designs: Array) -> Array:
         """The nearest designs (n, d) within the bounds and on the variables' values."""
         snapped = np.array(designs, float, ndmin=2)
@@ -128,7 +133,14 @@ class Outlook:
     easing: tuple[float, ...] = ()
 
 
-EASING = 0.05
+EASING = 0.05  # of a constraint's limit
+MOST_RUNNERS_UP = 5
+# In standard deviations: how far a forecast may be off in a design's favour, as in a confidence bound.
+OPTIMISM = 2.0
+
+Returned = TypeVar("Returned")
+# A step of a strategy that is written as a generator: it yields requests, and goes on once they have been told.
+Rounds = Generator[list[Request], None, Returned]
 
 # level, designs (n, d) → outputs (n, m), with a row of NaN for a design that failed
 Solver = Callable[[int, Array], Array]

@@ -13,8 +13,8 @@ from scipy.spatial.distance import cdist
 from emdesign.arrays import Array
 from emdesign.optimize.auto.descent import Optima, descend
 from emdesign.optimize.auto.forecast import Forecast
-from emdesign.optimize.auto.linearisation import Aim, adapted_shortfalls, aimed_rows
-from emdesign.optimize.auto.space import SearchSpace, keys
+from emdesign.optimize.auto.linearisation import WORST_ROW, Aim, adapted_shortfalls, aimed_rows
+from emdesign.optimize.auto.space import SearchSpace, first_rows, keys
 
 # First move limits: from a random start, from a neighbour's optimum, and from an optimum of the previous forecast.
 FAR, NEAR, CLOSE = 0.25, 0.12, 0.04
@@ -35,6 +35,8 @@ BRIEF, THOROUGH, CONTENDING = (90, 8), (600, 40), 0.15
 SAME_OPTIMUM = 0.08
 # In the surrogates' inputs: options of a large choice this far apart are searched around separately.
 ANOTHER_REGION = 0.5
+# In the unit box: the least distance between two starts from a sample.
+STARTS_APART = 0.25
 
 
 class Contenders:
@@ -42,7 +44,7 @@ class Contenders:
 
     def __init__(self, space: SearchSpace, rng: np.random.Generator) -> None:
         self.space, self.rng = space, rng
-        # The leading points of the last search without hope in the top level, and of the last with it.
+        # The leading points of the last search without optimism in the top level, and of the last with it.
         self._kept = dict.fromkeys([False, True], np.empty((0, len(space.low))))
         self._expanded: set[int] = set()
         self._families: set[int] = set()
@@ -50,67 +52,86 @@ class Contenders:
     @property
     def points(self) -> Array:
         points = np.vstack(list(self._kept.values()))
-        return points[self._first_rows(points)]
+        return points[self._distinct_rows(points)]
 
     def search(self, forecast: Forecast, aim: Aim, anchors: Array, *, afresh: bool = False) -> Optima:
         """The optima, best first, from those kept and the `anchors`. `afresh` looks at the whole box again."""
-        aim, known = (
-            replace(aim, window=WINDOW if self.space.discrete.any() else np.inf),
-            np.vstack([self.points, anchors]),
-        )
-        starts, stepping = [known], [np.zeros(len(known), bool)]
+        is_discrete = self.space.discrete.any()
+        aim = replace(aim, window=WINDOW if is_discrete else np.inf)
+        found = self._descents(forecast, aim, anchors, afresh)
+        for _ in range(MOST_WAVES if is_discrete else 0):
+            if not len(leaders := self._leaders(found)):
+                break
+            feasible = found.excesses == 0
+            aim = replace(aim, rival=found.shortfalls[feasible].min(initial=np.inf))
+            # The other descents may have been given up, and may do better from a neighbour's optimum.
+            finished = found.points[feasible & (found.shortfalls < aim.rival + WINDOW / 3)]
+            neighbours, masks = self._neighbours(forecast, aim, leaders, finished)
+            if len(neighbours):
+                found = self._distinct(found + descend(forecast, neighbours, aim, NEAR, masks))
+        self._keep(found, aim)
+        return found
+
+    def _descents(self, forecast: Forecast, aim: Aim, anchors: Array, afresh: bool) -> Optima:
+        """From the points known and, where the whole box is searched, from new starts."""
+        known = np.vstack([self.points, anchors])
+        sampled = every = known[:0]
         if afresh or not len(self.points):
             self._expanded.clear()
             self._families.clear()
             sampled, every = self._starts(forecast, aim, anchors)
-            starts += [sampled, every]
-            stepping += [np.ones(len(sampled), bool), np.zeros(len(every), bool)]
-        points = np.vstack(starts)
-        reach = np.where(np.arange(len(points)) < len(known), CLOSE, FAR)[:, None]
-        found = self._distinct(
-            descend(forecast, points, aim, reach, np.concatenate(stepping)[:, None] & self.space.stepped)
-        )
-        for _ in range(MOST_WAVES * self.space.discrete.any()):
-            if not len(leaders := self._leaders(found)):
-                break
-            aim = replace(aim, rival=found.shortfalls[found.excesses == 0].min(initial=np.inf))
-            # The other descents may have been given up, and may do better from a neighbour's optimum.
-            finished = found.points[(found.excesses == 0) & (found.shortfalls < aim.rival + WINDOW / 3)]
-            neighbours, masks = self._neighbours(forecast, aim, leaders, finished)
-            if len(neighbours):
-                found = self._distinct(found + descend(forecast, neighbours, aim, NEAR, masks))
-        kept = np.union1d(
-            np.arange(min(len(found), KEPT * 3 // 4 * (1 + 2 * self.space.large_choice.any()))),
-            self._family_heads(found)[: KEPT // 4],
-        )
-        self._kept[aim.hope > 0] = found.points[kept]
-        return found
+        counts = len(known), len(sampled), len(every)
+        reach = np.repeat([CLOSE, FAR, FAR], counts)[:, None]
+        stepping = np.repeat([False, True, False], counts)[:, None] & self.space.stepped
+        return self._distinct(descend(forecast, np.vstack([known, sampled, every]), aim, reach, stepping))
+
+    def _keep(self, found: Optima, aim: Aim) -> None:
+        """A quarter of the places go to the best of each family. A large choice trebles the others."""
+        leading = KEPT * 3 // 4 * (3 if self.space.large_choice.any() else 1)
+        kept = np.union1d(np.arange(min(len(found), leading)), self._family_heads(found)[: KEPT // 4])
+        self._kept[aim.optimism > 0] = found.points[kept]
 
     def _starts(self, forecast: Forecast, aim: Aim, anchors: Array) -> tuple[Array, Array]:
         """The best of a sample, apart from each other; and a start for every combination, if there are few."""
-        space, d = self.space, len(self.space.low)
-        sample = np.vstack([space.random(40 * d, self.rng), space.around(anchors[:3], 3 * d, (0.05, 0.3), self.rng)])
-        rows = np.nan_to_num(aimed_rows(forecast, sample, aim), nan=1e3)
-        f = len(forecast.goal.front)
-        sample = sample[np.argsort(rows[:, :f].max(axis=1) + 2 * np.maximum(rows[:, f:], 0).sum(axis=1))]
-        heads = np.sort(np.unique(keys(sample, space.marks_family), return_index=True)[1])[:ALL_FAMILIES]
-        chosen, distances = list(heads), space.distances(sample, sample[heads]).min(axis=1)
+        space = self.space
+        sample = self._ranked_sample(forecast, aim, anchors)
+        heads = first_rows(keys(sample, space.marks_family))[:ALL_FAMILIES]
+        distances = space.distances(sample, sample[heads]).min(axis=1)
         distances = np.where(space.solved.all(), distances, np.inf)
+        chosen = list(heads)
+        d, f = len(space.low), len(forecast.goal.front)
         for _ in range(2 + d + min(f - 1, 2 * d)):
-            if (distances > 0.25).any():
-                chosen.append((distances > 0.25).argmax())
+            if (apart := distances > STARTS_APART).any():
+                chosen.append(apart.argmax())
                 distances = np.minimum(distances, np.linalg.norm(sample - sample[chosen[-1]], axis=1))
+        return sample[chosen], self._every_combination(sample[0])
+
+    def _ranked_sample(self, forecast: Forecast, aim: Aim, anchors: Array) -> Array:
+        """Random points of the whole box and near the best anchors, by their shortfall and their limits' excess."""
+        d = len(self.space.low)
+        anywhere = self.space.random(40 * d, self.rng)
+        near = self.space.around(anchors[:3], 3 * d, (0.05, 0.3), self.rng)
+        sample = np.vstack([anywhere, near])
+        rows = np.nan_to_num(aimed_rows(forecast, sample, aim), nan=WORST_ROW)
+        shortfalls, limits = np.hsplit(rows, [len(forecast.goal.front)])
+        return sample[np.argsort(shortfalls.max(axis=1) + 2 * np.maximum(limits, 0).sum(axis=1))]
+
+    def _every_combination(self, point: Array) -> Array:
+        """Each with the point's continuous variables. None, if there are too many."""
+        space = self.space
         if not space.discrete.any() or space.counts[space.discrete].prod() > ALL_COMBINATIONS:
-            return sample[chosen], sample[:0]
-        places = np.array(list(product(*(range(int(count)) for count in np.where(space.discrete, space.counts, 1)))))
-        return sample[chosen], space.shifted(np.tile(sample[0] * ~space.discrete, (len(places), 1)), places)
+            return np.empty((0, len(point)))
+        counts = np.where(space.discrete, space.counts, 1).astype(int)
+        places = np.array(list(product(*map(range, counts))))
+        lowest = point * ~space.discrete
+        return space.shifted(np.tile(lowest, (len(places), 1)), places)
 
     def _distinct(self, found: Optima) -> Optima:
         found = found.ranked()
         found = found[np.isfinite(found.excesses)]
-        return found[self._first_rows(found.points)]
+        return found[self._distinct_rows(found.points)]
 
-    def _first_rows(self, points: Array) -> Array:
+    def _distinct_rows(self, points: Array) -> Array:
         """Of the points that are not the same optimum as an earlier one."""
         combinations = keys(points, self.space.discrete)
         ours, theirs = np.nonzero(combinations[:, None] == combinations)
@@ -119,7 +140,7 @@ class Contenders:
 
     def _family_heads(self, found: Optima) -> Array:
         """Rows of the best of each family, and then of the best in other regions of a large choice."""
-        heads = np.sort(np.unique(self.space.families(found.points), return_index=True)[1]).tolist()
+        heads = first_rows(self.space.families(found.points)).tolist()
         if self.space.large_choice.any() and heads:
             x = self.space.inputs(found.points).x
             while len(heads) < KEPT // 4 and (apart := cdist(x, x[heads]).min(axis=1) > ANOTHER_REGION).any():
@@ -178,7 +199,7 @@ class Contenders:
     def _best_options(self, forecast: Forecast, aim: Aim, leaders: Optima, variable: int) -> Array:
         """The leaders with other options of a choice among many: those that look best, of families not tried."""
         space, chosen = self.space, []
-        firsts = np.unique(space.families(leaders.points), return_index=True)[1]
+        firsts = first_rows(space.families(leaders.points))
         contending = (leaders.shortfalls < aim.rival + CONTENDING) & (leaders.excesses == 0)
         for row, leader in enumerate(leaders.points):
             screened, tried = THOROUGH if row in firsts and contending[row] else BRIEF

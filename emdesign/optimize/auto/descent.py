@@ -31,12 +31,16 @@ LEAST_SLOPE = 0.01
 ALL_BUT_INSIDE, NO_EXCESS = 20, 1e-7
 # A start is stuck outside its limits if a step would leave this share of the excess.
 STUCK = 0.98
+# Powell's damping takes away at most this share of the curvature along a step.
+POWELL = 0.8
+# In the unit box: move limits grow no further.
+LONGEST_MOVE = 0.5
 
 
 @dataclass(frozen=True)
 class Optima:
     points: Array  # (q, d)
-    shortfalls: Array  # (q,) with the aim's hope
+    shortfalls: Array  # (q,) with the aim's optimism
     excesses: Array  # (q,) by how much the limits are still broken
     multipliers: Array  # (q, r − f) of the limits
 
@@ -110,18 +114,19 @@ class _Descent:
         level = ~slopes.any(axis=2) & (values > 0) & (self.values[rows] < 0)
         valid = np.asarray(np.isfinite(values).all(axis=1) & ~level[:, self.f :].any(axis=1))
         within = valid & self._within_margins(values)
-        if self.space.problem.margins and self.aim.hope >= 0:
+        if self.space.problem.margins and self.aim.optimism >= 0:
             # What the margins miss is nearly always a matter of the discrete variables, and asking takes time.
-            within &= (self.scales[rows] == 0) | self._hopped(rows)
+            within &= (self.scales[rows] == 0) | self._changes_combination(rows)
         valid[within] = self.space.buildable(self.trials[rows[within]])
         return valid
 
-    def _hopped(self, rows: Array) -> Array:
+    def _changes_combination(self, rows: Array) -> Array:
         return (np.abs(self.trials[rows] - self.points[rows]) > 1e-12)[:, self.space.discrete].any(axis=1)
 
     def _within_margins(self, values: Array) -> Array:
-        margins = values[:, self.f + len(self.forecast.sizes) : values.shape[1] - bool(len(self.forecast.failed))]
-        return np.asarray((margins <= 0).all(axis=1))
+        first = self.f + len(self.forecast.sizes)
+        end = -1 if len(self.forecast.failed) else None  # The last row is then the border of the failures.
+        return np.asarray((values[:, first:end] <= 0).all(axis=1))
 
     def _retreat(self, rows: Array) -> Array:
         """Go half-way back to the last valid points. Returns the rows that have one, and a way left to go."""
@@ -149,14 +154,14 @@ class _Descent:
         self.trials[rows] = self.space.snap(self.points[rows] + steps)
 
         expected = values + np.einsum("qrd,qd->qr", slopes, steps)
-        ended = self._judge(rows, values, expected, iteration) & ~self._hopped(rows)
+        ended = self._judge(rows, values, expected, iteration) & ~self._changes_combination(rows)
         return rows[~ended & ~self._beaten(rows, aimed)]
 
     def _clearances(self, slopes: Array) -> Array:
         """How far inside each limit a step aims. One that no continuous variable moves may be met exactly."""
         room = np.pad(self.forecast.room, (0, slopes.shape[1] - len(self.forecast.room)), constant_values=np.inf)
         sliding = slopes[:, :, ~self.space.discrete].any(axis=2)
-        return sliding * np.minimum(self.aim.precision, room * (1 if self.aim.hope >= 0 else ROOM_LEFT))
+        return sliding * np.minimum(self.aim.precision, room * (1 if self.aim.optimism >= 0 else ROOM_LEFT))
 
     def _judge(self, rows: Array, values: Array, expected: Array, iteration: int) -> Array:
         """Note how good the points are, given the rows `expected` after the step. True where no step would help."""
@@ -171,7 +176,7 @@ class _Descent:
         better = rows[(excesses == 0) & (self.shortfalls[rows] < self.fallback_shortfalls[rows])]
         self.fallbacks[better], self.fallback_shortfalls[better] = self.points[better], self.shortfalls[better]
 
-        inside = (excesses == 0) | (entering & (self.aim.hope >= 0) & (excesses < precision))
+        inside = (excesses == 0) | (entering & (self.aim.optimism >= 0) & (excesses < precision))
         stuck = (lasting > NO_EXCESS) & (lasting > STUCK * excesses) & (iteration > 0)
         return (inside & (np.abs(gains) < precision)) | stuck
 
@@ -185,7 +190,8 @@ class _Descent:
         weights = weights / np.maximum(weights[:, : self.f].sum(axis=1, keepdims=True), 1e-9)
         slopes = np.einsum("qr,qrd->qd", weights, self.slopes[rows])
         ways = np.minimum(np.where(slopes > 0, points, 1 - points), np.maximum(2 * self.limits[rows], HORIZON))
-        lagrangian, descent = (weights * aimed).sum(axis=1), (np.abs(slopes) * ways * self.movable[rows]).sum(axis=1)
+        lagrangian = (weights * aimed).sum(axis=1)
+        descent = (np.abs(slopes) * ways * self.movable[rows]).sum(axis=1)
         self.floors[rows] = self.scales[rows] * (lagrangian - descent)
 
         best = min(self.shortfalls[self.excesses == 0].min(initial=self.aim.rival), self.fallback_shortfalls.min())
@@ -202,9 +208,9 @@ class _Descent:
         self.slopes[rows] = slopes
         pushed = np.einsum("qij,qj->qi", hessians, s)
         old, new = (s * pushed).sum(axis=1), (s * y).sum(axis=1)
-        usable = (old > 1e-16) & ~self._hopped(rows)
+        usable = (old > 1e-16) & ~self._changes_combination(rows)
         s, y, pushed, old, new = (each[usable] for each in (s, y, pushed, old, new))
-        share = 0.8 * old / np.maximum(old - new, 0.8 * old)
+        share = POWELL * old / np.maximum(old - new, POWELL * old)
         y = share[:, None] * y + (1 - share[:, None]) * pushed
         self.hessians[rows[usable]] += _outer(y, (s * y).sum(axis=1)) - _outer(pushed, old)
 
@@ -235,7 +241,8 @@ class _Descent:
     def _adapt_limits(self, rows: Array, steps: Array) -> None:
         limits, turns = self.limits[rows], steps * self.last_steps[rows]
         held_back = (turns > 0) & (np.abs(steps) > 0.99 * limits)
-        self.limits[rows] = np.where(turns < 0, limits / 2, np.where(held_back, np.minimum(2 * limits, 0.5), limits))
+        widened = np.minimum(2 * limits, LONGEST_MOVE)
+        self.limits[rows] = np.where(turns < 0, limits / 2, np.where(held_back, widened, limits))
         self.last_steps[rows] = steps
 
 

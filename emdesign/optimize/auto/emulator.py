@@ -32,10 +32,10 @@ class Emulator:
 
     def predict(self, inputs: Inputs) -> tuple[Array, Array]:
         """The warped output's mean (q,), and the part of its variance (levels, q) that comes from each level."""
-        mean, variances, _ = self.climb(inputs)
+        mean, variances, _ = self.through_levels(inputs)
         return self.centre + self.scale * mean, self.scale**2 * variances
 
-    def climb(self, inputs: Inputs, beyond: bool = False) -> tuple[Array, Array, Array]:
+    def through_levels(self, inputs: Inputs, beyond: bool = False) -> tuple[Array, Array, Array]:
         """The scaled mean and variances of the top level, and on request the trend functions of a level beyond it."""
         x, labels = inputs
         variances = np.empty((len(self.processes), len(x)))
@@ -61,7 +61,7 @@ class Emulator:
             all_labels = np.hstack([data.labels, labels])
             grown = Observations(np.vstack([data.x, x]), y, np.vstack([data.trend, trend]), data.groups, all_labels)
             processes.append(GaussianProcess(process.kernel, grown, process.parameters))
-            trend = replace(self, processes=self.processes[:level]).climb(inputs, beyond=True)[2]
+            trend = replace(self, processes=self.processes[:level]).through_levels(inputs, beyond=True)[2]
         return replace(self, processes=tuple(processes))
 
 

@@ -33,30 +33,29 @@ class Forecaster:
         """Of the last of the levels, which is the `truth` or a cheap one. It is most accurate near the `focus`."""
         first, top = levels[0], levels[-1]
         near = top.anchors if focus is None else np.vstack([focus, top.unit if truth else top.anchors])
-        rows = [each.rows_near(near, len(each.unit) if truth and each is top else MOST_CHEAP_POINTS) for each in levels]
-        predictor = self._predictor([(e.unit[r], e.outputs[r]) for e, r in zip(levels, rows, strict=True)], truth)
+        samples = []
+        for level in levels:
+            rows = level.rows_near(near, len(level.unit) if truth and level is top else MOST_CHEAP_POINTS)
+            samples.append((level.unit[rows], level.outputs[rows]))
+        predictor = self._predictor(samples, truth)
         goal = set_goal(top, first if predictor.depths[0] > 1 else top, predictor.warps)
         sizes = typical_sizes(first.constraints)
-        room = room_inside(first.constraints / sizes)
+        worked, failed = top.unit, top.failed
         # Once the truth too has failed where a cheap level did, that level's failures are believed.
         if len(levels) > 1 and self._meet(first.failed, top.failed) > self._meet(first.failed, top.unit):
-            worked, failed = (
-                np.vstack([top.unit, first.unit[rows[0]]]),
-                np.vstack([top.failed, first.failed[-MOST_CHEAP_POINTS:]]),
-            )
-        else:
-            worked, failed = top.unit, top.failed
+            worked = np.vstack([worked, samples[0][0]])
+            failed = np.vstack([failed, first.failed[-MOST_CHEAP_POINTS:]])
         return Forecast(
             self.space,
             predictor,
             goal,
             sizes,
-            sizes * ratio_senses(first.constraints),
-            room,
-            top.unit,
-            worked,
-            failed,
-            self._refinements(top, truth),
+            bends=sizes * ratio_senses(first.constraints),
+            room=room_inside(first.constraints / sizes),
+            solved=top.unit,
+            worked=worked,
+            failed=failed,
+            refinements=self._refinements(top, truth),
         )
 
     def _predictor(self, levels: list[tuple[Array, Array]], truth: bool) -> Predictor:
@@ -71,6 +70,7 @@ class Forecaster:
         return SeparateKernels(self.space, emulators)
 
     def _meet(self, points: Array, others: Array) -> int:
+        """How many points the two have in common."""
         return int((self.space.distances(points, others) < 1e-9).sum())
 
     def _refinements(self, solved: Evidence, truth: bool) -> Array | None:
@@ -110,5 +110,6 @@ def room_inside(constraints: Array) -> Array:
         scores = (constraints - mean) / deviation
         for one, other in np.argwhere(scores.T @ scores / len(scores) < -1 + 1e-9):
             width = -(mean[one] + mean[other] * deviation[one] / deviation[other])
+            # A little under half, so that the two sides' aims never cross.
             room[one] = min(room[one], max(0.49 * width, 0))
     return room

@@ -11,15 +11,15 @@ from scipy.spatial.distance import cdist
 from scipy.special import erfcx, log_ndtr
 
 from emdesign.arrays import Array
+from emdesign.optimize.auto.failures import FailureBorder
 from emdesign.optimize.auto.goal import Goal
 from emdesign.optimize.auto.predictors import Predictor
 from emdesign.optimize.auto.space import SearchSpace
-from emdesign.optimize.auto.viability import Viability
 
 # Without a cheap model, deviations are taken smaller by this factor: expected improvement explores more than pays.
-BOLDNESS = 0.7
+DEFLATION = 0.7
 # Stands for a criterion that has no value.
-HOPELESS = 1e30
+NO_VALUE = 1e30
 # In standard deviations: how sure it is that a solve fails where one has.
 SURENESS = 5.0
 
@@ -43,7 +43,7 @@ class Forecast:
     # Where the problem has rough criteria: the exact ones less those (solved, objectives + c), at the solved points.
     refinements: Array | None = None
     # Multiplies every standard deviation, to ask what may be if the surrogates are too sure of themselves.
-    doubt: float = 1.0
+    inflation: float = 1.0
     # What each constraint may reach, in its own unit, to ask what easing it would gain.
     allowance: Array | float = 0.0
 
@@ -61,7 +61,9 @@ class Forecast:
         values, variances = self.by_level(points)
         columns = self.deciding_columns(values)
         deviations = np.sqrt(np.take_along_axis(variances.sum(axis=0), columns, axis=1))
-        return np.take_along_axis(values, columns, axis=1), deviations * self.doubt * (1 if self.guided else BOLDNESS)
+        return np.take_along_axis(values, columns, axis=1), deviations * self.inflation * (
+            1 if self.guided else DEFLATION
+        )
 
     def deciding_columns(self, values: Array) -> Array:
         """(q, 1 + c): that of each point's largest shortfall, and those of the constraints."""
@@ -73,7 +75,7 @@ class Forecast:
     def _judge(self, points: Array, outputs: Array) -> Array:
         objectives, constraints = self._criteria(points, outputs)
         values = np.hstack([self.goal.shortfalls(objectives), (constraints - self.allowance) / self.sizes])
-        values = np.clip(np.where(np.isnan(values), HOPELESS, values), -HOPELESS, HOPELESS)
+        values = np.clip(np.where(np.isnan(values), NO_VALUE, values), -NO_VALUE, NO_VALUE)
         return values.reshape(len(outputs), len(points), -1)
 
     def _criteria(self, points: Array, outputs: Array) -> tuple[Array, Array]:
@@ -104,15 +106,15 @@ class Forecast:
         """Of a solve working: even at the border between the successes and the failures, and all but nil at those."""
         if not len(self.failed):
             return np.zeros(len(points))
-        return log_ndtr(SURENESS * self._viability(self.space.inputs(points).x))
+        return log_ndtr(SURENESS * self._border(self.space.inputs(points).x))
 
     def beyond_border(self, points: Array) -> Array:
         """About how far (q,) in the unit box the points lie on the side on which solves fail."""
-        return -self._viability(self.space.inputs(points).x) / self._viability.steepness
+        return -self._border(self.space.inputs(points).x) / self._border.steepness
 
     @cached_property
-    def _viability(self) -> Viability:
-        return Viability(self.space.inputs(self.worked).x, self.space.inputs(self.failed).x)
+    def _border(self) -> FailureBorder:
+        return FailureBorder(self.space.inputs(self.worked).x, self.space.inputs(self.failed).x)
 
     def distance(self, points: Array, others: Array) -> Array:
         """To the nearest of the others, in the variables that are solved."""

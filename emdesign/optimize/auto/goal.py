@@ -13,6 +13,8 @@ from emdesign.surrogates.warps import Warp
 # A gain is not worth a solve below this fraction of the objective, or of the extent of a Pareto front.
 TOLERANCE = 2e-4
 FRONT_TOLERANCE = 0.01
+# Over an objective's spread in the box: the least extent of a front, and the least and largest size of one objective.
+LEAST_EXTENT, LEAST_SIZE, LARGEST_SIZE = 0.1, 0.01, 10
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,9 @@ class Goal:
 
 def set_goal(solved: Evidence, survey: Evidence, warps: Sequence[Warp]) -> Goal:
     """`survey` is the level that shows best how the objectives vary over the box. `warps` are those of the outputs."""
-    seen, feasible = _finite(survey.objectives), solved.objectives[solved.violations == 0]
+    seen = _finite(survey.objectives)
     spread = _first_positive(np.quantile(seen, 0.75, axis=0) - seen.min(axis=0), np.abs(seen).max(axis=0))
+    feasible = solved.objectives[solved.violations == 0]
     if len(feasible):
         front = feasible[pareto_set(feasible)]
         typical = front[0]
@@ -57,17 +60,25 @@ def set_goal(solved: Evidence, survey: Evidence, warps: Sequence[Warp]) -> Goal:
         front = np.vstack([seen, _finite(solved.objectives)]).max(axis=0, keepdims=True) + spread
         typical = _finite(solved.objectives[solved.ranking[:1]])[0]
     if front.shape[1] > 1:
-        return Goal(front, np.maximum(np.ptp(front, axis=0), 0.1 * spread), FRONT_TOLERANCE)
+        return Goal(front, np.maximum(np.ptp(front, axis=0), LEAST_EXTENT * spread), FRONT_TOLERANCE)
+
     # Gains are judged against the objective itself, unless that is mostly a constant, or can be zero.
-    size = np.minimum(np.abs(typical), 10 * spread)
-    floor = 0.01 * _first_positive(np.quantile(seen, 0.75 if survey is solved else 0.25, axis=0) - seen.min(), spread)
+    size = np.minimum(np.abs(typical), LARGEST_SIZE * spread)
+    quantile = np.quantile(seen, 0.75 if survey is solved else 0.25, axis=0)
+    floor = LEAST_SIZE * _first_positive(quantile - seen.min(), spread)
     for output, warp in zip(survey.outputs.T, warps, strict=False):
-        if warp.sign and output.all():
-            factors = survey.objectives[:, 0] / output
-            if len(factors) > 1 and factors[0] and np.ptp(factors) <= 1e-12 * abs(factors[0]):
-                slope = np.exp(warp.log_slope(typical / factors[0])) / abs(factors[0])
-                return Goal(front, slope * np.maximum(size, floor * bool(warp.pole)), TOLERANCE, warp, factors[0])
+        if warp.sign and (factor := _constant_ratio(survey.objectives[:, 0], output)):
+            slope = np.exp(warp.log_slope(typical / factor)) / abs(factor)
+            return Goal(front, slope * np.maximum(size, floor * bool(warp.pole)), TOLERANCE, warp, factor)
     return Goal(front, np.maximum(size, floor), TOLERANCE)
+
+
+def _constant_ratio(objective: Array, output: Array) -> float:
+    """The factor by which the objective is that output at every solve, or 0 if it is not."""
+    if len(output) < 2 or not output.all():
+        return 0.0
+    ratios = objective / output
+    return ratios[0] if np.ptp(ratios) <= 1e-12 * abs(ratios[0]) else 0.0
 
 
 def _finite(objectives: Array) -> Array:

@@ -8,6 +8,10 @@ from emdesign.arrays import Array
 
 # A round is taken to last at least this long, however quick the last level: the search itself takes time too.
 ROUND_SECONDS = 0.1
+# The share of a round in which optima are checked on the cheapest level, and the most that are.
+SCREENING_SHARE, MOST_SCREENED = 0.2, 24
+# What a round costs besides its solves, as a share of solving every level.
+OVERHEAD = 0.3
 
 
 def useful_levels(costs: Sequence[float]) -> list[int]:
@@ -35,7 +39,7 @@ def survey_size(costs: Sequence[float], level: int, d: int) -> int:
 
 def screened_at_once(costs: Sequence[float], level: int) -> int:
     """How many optima a round checks on this level; none on the last."""
-    return int(np.clip(affordable(costs, level, 0.2), 1, 24)) if level < len(costs) - 1 else 0
+    return int(np.clip(affordable(costs, level, SCREENING_SHARE), 1, MOST_SCREENED)) if level < len(costs) - 1 else 0
 
 
 def best_depth(costs: Sequence[float], shares: Array) -> int:
@@ -45,4 +49,4 @@ def best_depth(costs: Sequence[float], shares: Array) -> int:
     solved for next to nothing.
     """
     seconds = np.cumsum(costs)
-    return 1 + int(np.argmax(shares / (seconds + 0.3 * seconds[-1])))
+    return 1 + int(np.argmax(shares / (seconds + OVERHEAD * seconds[-1])))

@@ -15,16 +15,21 @@ from emdesign.optimize.auto.emulator import Emulator, polynomials
 from emdesign.optimize.auto.space import Inputs
 from emdesign.surrogates.gaussian_process import GaussianProcess, Observations, Prior, fit
 from emdesign.surrogates.kernels import GAUSSIAN, MATERN52, Kernel
+from emdesign.surrogates.measures import correlation
 from emdesign.surrogates.warps import Warp, natural_warp
 
 # The inputs of n solves on one level, and one output's values (n,).
 Samples = tuple[Inputs, Array]
 
-# Log-odds before any data: for a logarithm and against taming, and for keeping the cheaper levels.
+# Log-odds before any data: for a logarithm and against a shifted one, and for keeping the cheaper levels.
 PREFERENCE = 2.0
 TRUST = 1.0
 # A warp that has lost by these log-odds on the first level is not fitted again.
 DECISIVE = 20.0
+# The cheaper levels follow the truth if they leave this share of its deviation, or are so well correlated with it.
+SMALL_RESIDUAL, CLOSE_CORRELATION = 0.5, 0.9
+# Parameters that were tuned to more than so many points are kept until their number has grown by this factor.
+MANY_POINTS, GROWTH = 25, 1.15
 
 
 @cache
@@ -65,7 +70,7 @@ class Learner:
         chained = self.chain(levels)
         truth, residual = chained.warp(y), chained.scale * chained.processes[-1].data.y
         # While the cheaper levels follow most of what varies, there is no need to try without them.
-        if residual.std() <= 0.5 * truth.std() or _correlation(truth, truth - residual) > 0.9:
+        if residual.std() <= SMALL_RESIDUAL * truth.std() or correlation(truth, truth - residual) > CLOSE_CORRELATION:
             return chained
         alone = self._alone(inputs, y)
         return alone if alone.misfit + TRUST < chained.misfit else chained
@@ -80,7 +85,7 @@ class Learner:
         self._beaten |= {warp for warp, base in bases.items() if base.misfit > emulator.misfit + DECISIVE}
         warp, d = emulator.warp, levels[0][0].x.shape[1]
         for level, (inputs, y) in enumerate(levels[1:]):
-            below, _, trend = emulator.climb(inputs, beyond=True)
+            below, _, trend = emulator.through_levels(inputs, beyond=True)
             residual = (warp(y) - emulator.centre) / emulator.scale - below
             data = Observations(inputs.x, residual, trend, np.repeat([0, 1, 2], [1, 1, 2 * d]), inputs.labels)
             process, misfit = self._tune((level, warp), MATERN52, data, correction_prior(d, len(inputs.labels)))
@@ -100,7 +105,7 @@ class Learner:
         # A few very large values would hide the shape of the small ones.
         lower_half = np.median(y) - y.min()
         if len(y) > 5 and 0 < 4 * lower_half < np.ptp(y):
-            choices.append(("tamed", Warp(1, y.min() - max(lower_half, 0.01 * np.ptp(y))), -PREFERENCE))
+            choices.append(("shifted logarithm", Warp(1, y.min() - max(lower_half, 0.01 * np.ptp(y))), -PREFERENCE))
         fits = [
             self._first((name, kernel), inputs, y, warp, kernel, preference)
             for name, warp, preference in choices
@@ -111,11 +116,10 @@ class Learner:
     def _first(
         self, role: Hashable, inputs: Inputs, y: Array, warp: Warp, kernel: Kernel, preference: float
     ) -> Emulator:
-        z, (x, labels), d = warp(y), inputs, inputs.x.shape[1]
-        centre, scale = (
-            float(z.mean()),
-            float(z.std() if np.ptp(z) else 1 if len(z) == 1 and warp.sign else abs(z[0]) or 1),
-        )
+        x, labels = inputs
+        d = x.shape[1]
+        z = warp(y)
+        centre, scale = float(z.mean()), _scale(z, warp)
         data = Observations(x, (z - centre) / scale, polynomials(x), np.repeat([0, 1, 2], [1, d, d]), labels)
         prior = first_prior(d, len(labels), kernel, self._logarithmic and bool(warp.sign) and not warp.pole)
         process, misfit = self._tune(role, kernel, data, prior)
@@ -125,7 +129,7 @@ class Learner:
     def _tune(self, role: Hashable, kernel: Kernel, data: Observations, prior: Prior) -> tuple[GaussianProcess, float]:
         """The process, and its negative log-posterior. A few more points among many do not move the parameters."""
         parameters, count = self._memory.get(role, (prior.mean, 0))
-        if 25 < count <= len(data.y) < 1.15 * count:
+        if MANY_POINTS < count <= len(data.y) < GROWTH * count:
             process = GaussianProcess(kernel, data, parameters)
         else:
             process = fit(kernel, data, prior, parameters, tolerance=0.2 * max(1, len(data.y) / 10))
@@ -133,5 +137,10 @@ class Learner:
         return process, process.misfit + prior.penalty(process.parameters)
 
 
-def _correlation(a: Array, b: Array) -> float:
-    return float(np.mean((a - a.mean()) * (b - b.mean())) / (a.std() * b.std() + 1e-300))
+def _scale(z: Array, warp: Warp) -> float:
+    """The warped values' deviation. Where they have none, it is taken to be as large as the output itself."""
+    if np.ptp(z):
+        return float(z.std())
+    if len(z) == 1 and warp.sign:
+        return 1.0
+    return float(abs(z[0]) or 1)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from emdesign.arrays import Array
-from emdesign.optimize.auto.forecast import BOLDNESS, HOPELESS, Forecast
+from emdesign.optimize.auto.forecast import DEFLATION, NO_VALUE, Forecast
 from emdesign.optimize.auto.quadratic import QuadraticModel
 
 # In the unit box. The surrogates are smooth, and rounding limits them to about 1e-10.
@@ -18,6 +18,8 @@ DIFFERENCE = 1e-5
 LEAST_RATIO = 0.02
 # A Hessian's first guess is so small that the move limits decide the steps.
 FIRST_CURVATURE = 0.2
+# Stands for a row that has no value. Rows are of the order of 1.
+WORST_ROW = 1e3
 # In `adapted_shortfalls`: how far the other variables may go, and the price of what they cannot mend.
 ADAPTATION, EXCESS_PRICE = 0.4, 3.0
 
@@ -26,10 +28,10 @@ ADAPTATION, EXCESS_PRICE = 0.4, 3.0
 class Aim:
     """Which optimum is sought, and how closely."""
 
-    # In standard deviations: the hope taken from the variance of the cheaper levels, and from that of the top one.
-    # Hope lowers the shortfall and loosens the constraints. Where it is negative, it only tightens the constraints.
-    hope_below: float = 0.0
-    hope: float = 0.0
+    # The standard deviations, from the cheaper levels and from the top one, that count in a design's favour. They lower
+    # the shortfall and loosen the constraints. A negative number only tightens the constraints.
+    optimism_below: float = 0.0
+    optimism: float = 0.0
     # Of the shortfall and of the constraints. The points end about this far inside the limits.
     precision: float = 2e-4
     iterations: int = 14
@@ -42,13 +44,13 @@ def aimed_rows(forecast: Forecast, points: Array, aim: Aim) -> Array:
     """(q, r), NaN where one has no value. A limit is met where its row is ≤ 0."""
     space, f = forecast.space, len(forecast.goal.front)
     values, variances = forecast.by_level(points)
-    hopes = np.append(np.full(len(variances) - 1, aim.hope_below), aim.hope) * forecast.doubt
-    deviations = np.sqrt(np.tensordot(hopes**2, variances, 1))
-    if aim.hope < 0:
-        values[:, f:] += np.minimum(deviations[:, f:] * (1 if forecast.guided else BOLDNESS), forecast.room)
+    multiples = np.append(np.full(len(variances) - 1, aim.optimism_below), aim.optimism) * forecast.inflation
+    deviations = np.sqrt(np.tensordot(multiples**2, variances, 1))
+    if aim.optimism < 0:
+        values[:, f:] += np.minimum(deviations[:, f:] * (1 if forecast.guided else DEFLATION), forecast.room)
     else:
-        values = np.where(values < HOPELESS, values - deviations, values)
-    columns = [np.where(np.abs(values) < HOPELESS / 2, values, np.nan)]
+        values = np.where(values < NO_VALUE, values - deviations, values)
+    columns = [np.where(np.abs(values) < NO_VALUE / 2, values, np.nan)]
     if space.problem.margins:
         columns.append(-space.problem.margins(space.designs(points)))
     if len(forecast.failed):
@@ -62,7 +64,7 @@ def _straightened(limits: Array, forecast: Forecast) -> Array:
     bends = np.pad(forecast.bends, (0, limits.shape[1] - len(forecast.bends)))
     bent = np.where(bends != 0, bends, 1)
     ratios = 1 + bent * limits
-    # Hope can take a ratio past zero, so below the floor the logarithm goes on as its tangent.
+    # Optimism can take a ratio past zero, so below the floor the logarithm goes on as its tangent.
     logarithms = np.log(np.maximum(ratios, LEAST_RATIO)) + np.minimum(ratios / LEAST_RATIO - 1, 0)
     return np.where(bends != 0, logarithms / bent, np.arcsinh(limits))
 
@@ -87,10 +89,13 @@ def adapted_shortfalls(forecast: Forecast, leader: Array, points: Array, aim: Ai
 
     The leader's slopes serve for all, so each point costs one prediction.
     """
-    movable, f, (q, d) = ~forecast.space.categorical, len(forecast.goal.front), points.shape
+    movable = ~forecast.space.categorical
+    q, d = points.shape
+    f = len(forecast.goal.front)
     slopes = linearised(forecast, leader[None], movable[None], aim)[1]
-    values = np.nan_to_num(aimed_rows(forecast, points, aim), nan=1e3)
+    values = np.nan_to_num(aimed_rows(forecast, points, aim), nan=WORST_ROW)
     model = QuadraticModel(values, np.tile(slopes, (q, 1, 1)), np.tile(FIRST_CURVATURE * np.eye(d), (q, 1, 1)), f)
-    lower, upper = -np.minimum(points, ADAPTATION) * movable, np.minimum(1 - points, ADAPTATION) * movable
+    lower = -np.minimum(points, ADAPTATION) * movable
+    upper = np.minimum(1 - points, ADAPTATION) * movable
     reached = values + model.solve(np.arange(q), lower, upper).steps @ slopes[0].T
     return reached[:, :f].max(axis=1) + EXCESS_PRICE * np.maximum(reached[:, f:], 0).sum(axis=1)

@@ -10,35 +10,33 @@ from emdesign.optimize.auto.descent import Optima, descend
 from emdesign.optimize.auto.evidence import Evidence
 from emdesign.optimize.auto.forecast import Forecast
 from emdesign.optimize.auto.linearisation import Aim
-from emdesign.optimize.auto.screening import HOPE
 from emdesign.optimize.auto.space import SearchSpace, keys
-from emdesign.optimize.problem import EASING, Outlook, RunnerUp
+from emdesign.optimize.problem import EASING, MOST_RUNNERS_UP, OPTIMISM, Outlook, RunnerUp
 
-MOST_RUNNERS_UP = 5
 # Designs of one combination are rivals if they lie this far apart in the unit box.
 ANOTHER_BASIN = 0.3
 # A solve stands in for a predicted optimum if its shortfall is larger by no more than this.
 AS_GOOD = 0.003
 # The descents stop about this far short of their optima, which the bound allows for.
 IMPRECISION = 1e-3
+# Beside the answer, so many of the best optima may take over when a constraint is eased.
+EASED_RIVALS = 4
 
 
 def outlook(forecast: Forecast, solved: Evidence, contenders: Contenders) -> Outlook:
-    hopeful = contenders.search(forecast, Aim(HOPE, HOPE), solved.anchors)
+    optimistic = contenders.search(forecast, Aim(OPTIMISM, OPTIMISM), solved.anchors)
     goal, best = forecast.goal, solved.ranking[0]
-    least = hopeful.shortfalls[hopeful.excesses == 0].min(initial=np.inf)
+    least = optimistic.shortfalls[optimistic.excesses == 0].min(initial=np.inf)
     if solved.violations[best] > 0:
         return Outlook(float(goal.objective(least)) if np.isfinite(least) else np.inf)
     answer = solved.unit[[best]]
     expected = settled(forecast, np.vstack([answer, contenders.points]))
     rivals = expected[rival_rows(forecast.space, expected.points, answer)]
-    runners_up = sorted(
-        (_runner_up(forecast, rivals[[row]], solved) for row in range(len(rivals))), key=lambda r: r.objective
-    )
+    runners_up = [_runner_up(forecast, rivals[[row]], solved) for row in range(len(rivals))]
+    runners_up.sort(key=lambda each: each.objective)
     now = expected.shortfalls.min(initial=0)
-    easing = [
-        _eased(forecast, column, np.vstack([answer, expected.points[:4]]), now) for column in range(len(forecast.sizes))
-    ]
+    starts = np.vstack([answer, expected.points[:EASED_RIVALS]])
+    easing = [_eased(forecast, column, starts, now) for column in range(len(forecast.sizes))]
     bound = min(float(goal.objective(np.minimum(least, 0) - IMPRECISION)), float(solved.objectives[best, 0]))
     # A magnitude, such as that of a coupling, is not taken to pass through zero.
     bound = max(bound, 0.0) if (solved.objectives >= 0).all() and bound < 0 else bound

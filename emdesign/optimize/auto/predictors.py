@@ -103,7 +103,8 @@ class SharedKernel:
         self._amplitudes: Array | None = None
         for points, outputs in levels:
             inputs = space.inputs(points)
-            degree = 0 if self._interpolants else 2 if len(points) > 3 * inputs.x.shape[1] else 1
+            first_degree = 2 if len(points) > 3 * inputs.x.shape[1] else 1
+            degree = 0 if self._interpolants else first_degree
             self._interpolants.append(Interpolant(inputs.x, outputs - self._sum(inputs)[0], degree, inputs.labels))
 
     def _sum(self, inputs: Inputs) -> tuple[Array, Array]:

@@ -1,4 +1,4 @@
-"""The next points to solve: the most promising, the most hopeful, the least infeasible, or a look elsewhere."""
+"""The next points to solve: the most promising, the most optimistic, the least infeasible, or a look elsewhere."""
 
 from dataclasses import replace
 
@@ -12,59 +12,65 @@ from emdesign.optimize.auto.linearisation import Aim
 from emdesign.optimize.auto.random_search import close_in
 
 # Added to the logarithm of a predicted optimum's expected improvement, because it can be the answer.
-GREED = 2.0
+OPTIMUM_BONUS = 2.0
 # Without a cheap model, one basin is finished before the next: the logarithm of a far point's expected improvement
 # loses this much, and half of it at this root-mean-square distance from the best point.
-HOMING, HOMING_RADIUS = 5.0, 0.25
+LOCALITY, LOCALITY_RADIUS = 5.0, 0.25
 # Before stopping, the search asks what might be if the emulators' deviations were this many times too small.
-DOUBT = 6.0
+INFLATION = 6.0
 # Such a look stays this near the middle if it can: the faces are the most uncertain, but basins are seldom found there.
 INNER = 0.28
 # Where little of the box can be built, so many random points are tried for one that can.
-MOST_DRAWS = 20_000
+MOST_DRAWS, DRAWS_AT_ONCE = 20_000, 500
 # In the unit box: how far from the others a solve must lie to tell something new of a cheap level's error.
 APART = 0.12
 # Of the least gain that is worth a solve.
-LANDING_PRECISION = 0.1
+FINAL_PRECISION = 0.1
 
 
-def scatter(evidence: Evidence, count: int, rng: np.random.Generator, *, dear: bool) -> Array:
-    """Up to `count` points apart from those tried. Dear ones start in the middle and stay off the faces."""
+def scatter(evidence: Evidence, count: int, rng: np.random.Generator, *, expensive: bool) -> Array:
+    """Up to `count` points apart from those tried. Expensive ones start in the middle and stay off the faces."""
     space, d = evidence.space, len(evidence.space.low)
     if count < 1:
         return np.empty((0, d))
-    if dear and not (len(evidence.failed) > d and not evidence.distinct):
+
+    def buildable(points: Array) -> Array:
+        return points[space.buildable(points)]
+
+    middle_has_failed = len(evidence.failed) > d and not evidence.distinct
+    if expensive and not middle_has_failed:
         pool = np.vstack([rng.normal(0.5, 0.05, d), rng.uniform(0.2, 0.8, (20 * count, d))])
         pool = space.snap(np.where(space.marks_family, space.random(len(pool), rng), pool))
+    elif expensive:
+        pool = space.random(20 * count, rng)
     else:
-        pool = space.random(count * (20 if dear else 8 if d < 4 else 2), rng)
-    pool = pool[space.buildable(pool)]
-    for _ in range(MOST_DRAWS // 500):
+        # In many variables, random points lie apart anyway.
+        pool = space.random((8 if d < 4 else 2) * count, rng)
+    pool = buildable(pool)
+    for _ in range(MOST_DRAWS // DRAWS_AT_ONCE):
         if len(pool) >= 1.5 * count:
             break
-        more = space.random(500, rng)
-        pool = np.vstack([pool, more[space.buildable(more)]])
+        pool = np.vstack([pool, buildable(space.random(DRAWS_AT_ONCE, rng))])
     if not len(points := space.spread(pool, evidence.tried, count)):
         # A few allowed designs near the middle may all have been tried.
-        pool = space.random(500, rng)
-        points = space.spread(pool[space.buildable(pool)], evidence.tried, count)
+        points = space.spread(buildable(space.random(DRAWS_AT_ONCE, rng)), evidence.tried, count)
     return points
 
 
-def land(forecast: Forecast, starts: Array, caution: float = 1.0) -> Array:
+def cautious_optima(forecast: Forecast, starts: Array, caution: float = 1.0) -> Array:
     """The nearby optima of the predicted objective, `caution` standard deviations inside each constraint."""
     iterations = 10 + 2 * int((~forecast.space.discrete).sum())
-    aim = Aim(-caution, -caution, LANDING_PRECISION * forecast.goal.tolerance, iterations)
+    aim = Aim(-caution, -caution, FINAL_PRECISION * forecast.goal.tolerance, iterations)
     return descend(forecast, starts, aim, reach=0.1).points
 
 
 def most_promising(forecast: Forecast, starts: Array, caution: float, handicap: bool = False) -> Array | None:
     """Of the starts and the optima near them, the one most worth a solve, if any is."""
-    points = np.vstack([land(forecast, starts, caution), starts])
+    points = np.vstack([cautious_optima(forecast, starts, caution), starts])
     improvement = forecast.log_expected_improvement(points)
-    merit = improvement + GREED * (np.arange(len(points)) < len(starts))
+    merit = improvement + OPTIMUM_BONUS * (np.arange(len(points)) < len(starts))
     if handicap:
-        merit -= _homing(points, starts[-1])
+        merit -= _distance_penalty(points, starts[-1])
     worth = (improvement > np.log(forecast.goal.tolerance)) & forecast.is_new(points) & forecast.space.buildable(points)
     return points[worth][merit[worth].argmax()] if worth.any() else None
 
@@ -76,17 +82,17 @@ def improve(
 
     `anchors` are good solved points, the best first.
     """
-    space, home, homing = forecast.space, anchors[:1], len(forecast.goal.scales) == 1
+    space, home, local = forecast.space, anchors[:1], len(forecast.goal.scales) == 1
 
     def score(points: Array) -> Array:
-        return forecast.log_expected_improvement(points) - homing * _homing(points, home[0])
+        return forecast.log_expected_improvement(points) - local * _distance_penalty(points, home[0])
 
     found = close_in(space, score, anchors, rng)[:1]
-    if (point := most_promising(forecast, np.vstack([found, optima, home]), caution, homing)) is not None:
+    if (point := most_promising(forecast, np.vstack([found, optima, home]), caution, local)) is not None:
         return point
     # Before giving up, look harder.
     found = close_in(space, forecast.log_expected_improvement, anchors, rng, effort=2)
-    return most_promising(forecast, np.vstack([found, home]), caution, homing)
+    return most_promising(forecast, np.vstack([found, home]), caution, local)
 
 
 def rivals(forecast: Forecast, starts: Array, count: int) -> Array:
@@ -97,8 +103,8 @@ def rivals(forecast: Forecast, starts: Array, count: int) -> Array:
             points = np.vstack([points, start])
     if not len(points):
         return points
-    landed = land(forecast, points)
-    return landed[forecast.space.buildable(landed) & (forecast.distance(landed, forecast.solved) > APART / 2)]
+    optima = cautious_optima(forecast, points)
+    return optima[forecast.space.buildable(optima) & (forecast.distance(optima, forecast.solved) > APART / 2)]
 
 
 def first_new(forecast: Forecast, optima: Optima) -> Array | None:
@@ -121,25 +127,25 @@ def approach(forecast: Forecast, optima: Array, solved: Evidence, rng: np.random
 
 def explore(forecast: Forecast, rng: np.random.Generator) -> tuple[Array | None, bool]:
     """The best point away from all solves if the emulators are too sure, and whether it would then be worth a solve."""
-    doubting = replace(forecast, doubt=DOUBT)
+    widened = replace(forecast, inflation=INFLATION)
     tried = np.vstack([forecast.solved, forecast.failed])
     apart = 0.1 * forecast.space.solved.sum() ** 0.5
 
-    def hope(points: Array) -> Array:
-        # Among hopeless points, and among those too near a solve, the farthest comes first.
+    def score(points: Array) -> Array:
+        # Among points that cannot win, and among those too near a solve, the farthest comes first.
         distance = forecast.distance(points, tried)
-        improvement = doubting.log_expected_improvement(points) - 100 * _outwardness(points)
+        improvement = widened.log_expected_improvement(points) - 100 * _outwardness(points)
         return np.where(distance > apart, np.maximum(improvement, -1e6 / (1 + distance)), distance - 1e7)
 
-    found = close_in(forecast.space, hope, tried[:0], rng)[:1]
+    found = close_in(forecast.space, score, tried[:0], rng)[:1]
     if not len(found) or forecast.distance(found, tried)[0] < 1e-9:
         return None, False
-    return found[0], doubting.log_expected_improvement(found)[0] > np.log(forecast.goal.tolerance)
+    return found[0], widened.log_expected_improvement(found)[0] > np.log(forecast.goal.tolerance)
 
 
-def _homing(points: Array, home: Array) -> Array:
+def _distance_penalty(points: Array, home: Array) -> Array:
     squares = ((points - home) ** 2).mean(axis=1)
-    return HOMING * squares / (squares + HOMING_RADIUS**2)
+    return LOCALITY * squares / (squares + LOCALITY_RADIUS**2)
 
 
 def _outwardness(points: Array) -> Array:

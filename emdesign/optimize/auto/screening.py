@@ -1,8 +1,5 @@
 """The search of the corrected cheap model: the forecast's optima, checked on the cheapest level until it is sure."""
 
-from collections.abc import Generator
-from typing import TypeVar
-
 import numpy as np
 
 from emdesign.arrays import Array
@@ -15,14 +12,8 @@ from emdesign.optimize.auto.hierarchy import screened_at_once
 from emdesign.optimize.auto.linearisation import Aim
 from emdesign.optimize.auto.random_search import leaders
 from emdesign.optimize.auto.space import SearchSpace, keys
-from emdesign.optimize.problem import Request
+from emdesign.optimize.problem import OPTIMISM, Request, Rounds
 
-Returned = TypeVar("Returned")
-# A step of a run: it yields requests, and goes on once they have been told.
-Rounds = Generator[list[Request], None, Returned]
-
-# In standard deviations: how far a forecast may be off in a design's favour.
-HOPE = 2.0
 # The cheapest level is known well enough at an optimum once its criteria are this certain.
 CERTAIN_ENOUGH = 0.002
 # Rounds of the cheapest level between two solves of the last, unless the whole box is searched anew.
@@ -49,23 +40,23 @@ class Screening:
             self._forecasts = {state: self._forecaster(known, truth=truth, focus=self.contenders.points)}
         return self._forecasts[state]
 
-    def optima(self, levels: list[int], hope: float, *, afresh: bool = False) -> Rounds[Optima]:
-        """Those of `forecast(levels)`, with so much hope in the last level. `afresh` searches the whole box anew."""
+    def optima(self, levels: list[int], optimism: float, *, afresh: bool = False) -> Rounds[Optima]:
+        """Those of `forecast(levels)`, with so much optimism in the last level. `afresh` searches the whole box."""
         count, top = screened_at_once(self.space.problem.costs, levels[0]), self.evidence[levels[-1]]
-        climbing = len(levels) == 1 and count > 0
-        if climbing or (afresh and count > 1 and top.objectives.shape[1] == 1):
+        cheapest_alone = len(levels) == 1 and count > 0
+        if cheapest_alone or (afresh and count > 1 and top.objectives.shape[1] == 1):
             rounds = 2 + 2 * self.space.inputs(top.unit[:1]).x.shape[1]
         else:
             rounds = QUICK_ROUNDS if count > 1 else 1
         for remaining in reversed(range(rounds)):
             forecast = self.forecast(levels)
             anchors = self._regions(top) if afresh else top.anchors
-            aim = Aim(HOPE if forecast.guided else hope, HOPE if climbing else hope)
+            aim = Aim(OPTIMISM if forecast.guided else optimism, OPTIMISM if cheapest_alone else optimism)
             optima = self.contenders.search(forecast, aim, anchors, afresh=afresh)
             afresh = False
-            if not remaining or not (forecast.guided or climbing):
+            if not remaining or not (forecast.guided or cheapest_alone):
                 break
-            if not len(points := self._unsure(forecast, optima, self.evidence[levels[0]], climbing)[:count]):
+            if not len(points := self._unsure(forecast, optima, self.evidence[levels[0]], cheapest_alone)[:count]):
                 break
             yield [Request(levels[0], self.space.designs(points))]
         return optima
@@ -75,7 +66,7 @@ class Screening:
         d = int(self.space.solved.sum())
         return solved.unit[leaders(self.space, solved.unit, -solved.ranking.argsort(), 1 + d, 0.25 * d**0.5)]
 
-    def _unsure(self, forecast: Forecast, optima: Optima, cheapest: Evidence, climbing: bool) -> Array:
+    def _unsure(self, forecast: Forecast, optima: Optima, cheapest: Evidence, cheapest_alone: bool) -> Array:
         """The optima that could win, and at which the cheapest level has yet to be solved."""
         optima = optima[:CONSIDERED]
         if not len(optima := optima[self.space.buildable(optima.points)]):
@@ -87,7 +78,7 @@ class Screening:
             could_win[3:] = False
         if not feasible.any():
             could_win[:3] = True
-        if climbing and not self.space.discrete.any():
+        if cheapest_alone and not self.space.discrete.any():
             # A survey's kriging misses how deep a narrow basin is, so every rival basin is followed down.
             could_win[: 1 + int(self.space.solved.sum())] = True
         return optima.points[vague & could_win]

@@ -18,6 +18,13 @@ FEW_VALUES = 4
 FEW_DESCRIBED_OPTIONS, FEW_OPTIONS = 6, 24
 # Of a choice's features, the surrogates see this many principal components.
 MOST_FEATURES = 6
+# A component that is smaller than this share of the first is left out.
+LEAST_COMPONENT = 0.02
+UNIFORM_DEVIATION = 0.29  # 1/√12, the standard deviation of a variable that is spread evenly over the box
+# Random points are drawn from this far beyond the box and moved onto it, which puts a seventh of them on a face.
+OVERSHOOT = 0.08
+# In the unit box: the least distance between two options of a choice.
+OPTIONS_APART = 0.05
 
 
 class Inputs(NamedTuple):
@@ -33,7 +40,7 @@ class SearchSpace:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         variables = problem.variables
-        self.low, self.high = (np.array([(v.low, v.high)[end] for v in variables], float) for end in (0, 1))
+        self.low, self.high = problem.bounds
         self.solved = np.array([v.solved for v in variables])
         self.discrete = np.array([v.discrete for v in variables])
         self.categorical = np.array([v.categorical for v in variables])
@@ -100,11 +107,11 @@ class SearchSpace:
         ours, theirs = self.inputs(unit), self.inputs(others)
         choices = self.solved & self.categorical
         apart = keys(unit, choices)[:, None] != keys(others, choices)
-        return np.maximum(cdist(ours.x, theirs.x), 0.05 * apart)
+        return np.maximum(cdist(ours.x, theirs.x), OPTIONS_APART * apart)
 
     def random(self, count: int, rng: np.random.Generator) -> Array:
         """Uniform but for some weight on the faces, where optima often lie. Each option is as likely as any other."""
-        points = rng.uniform(-0.08, 1.08, (count, len(self.low)))
+        points = rng.uniform(-OVERSHOOT, 1 + OVERSHOOT, (count, len(self.low)))
         for index in self.embeddings:
             points[:, index] = rng.integers(int(self.counts[index]), size=count) / (self.counts[index] - 1)
         return self.snap(points)
@@ -114,7 +121,8 @@ class SearchSpace:
         unit = np.repeat(centres, count, axis=0)
         radius = np.exp(rng.uniform(np.log(radii[0]), np.log(radii[1]), (len(unit), 1)))
         # Moving only some variables keeps the others on their bounds.
-        moves = radius * rng.standard_normal(unit.shape) * (rng.random(unit.shape) < 0.75) * ~self.categorical
+        moves = radius * rng.standard_normal(unit.shape)
+        moves *= (rng.random(unit.shape) < 0.75) & ~self.categorical
         if self.discrete.any():
             hops = self.discrete & (rng.random(unit.shape) < 1 / (1 + self.discrete.sum()))
             moves += hops * rng.standard_normal(unit.shape) * np.where(self.categorical, 0.6, 1.2 / self.counts)
@@ -147,6 +155,11 @@ def keys(unit: Array, variables: Array) -> Array:
     return _whole(unit[:, variables]) @ np.cumprod(np.full(variables.sum(), 6364136223846793005, np.int64))
 
 
+def first_rows(values: Array) -> Array:
+    """The rising rows at which each different one of the `values` (n,) first stands."""
+    return np.sort(np.unique(values, return_index=True)[1])
+
+
 def _whole(unit: Array) -> Array:
     """Coordinates as whole numbers, so that equal values compare equal whatever their rounding."""
     return np.round(unit * 2**40).astype(np.int64)
@@ -164,6 +177,6 @@ def _embedding(variable: Variable) -> Array:
     features = np.log(features, out=features.copy(), where=(features > 0).all(axis=0))
     scores = (features - features.mean(axis=0)) / features.std(axis=0)
     axes, sizes, _ = np.linalg.svd(scores, full_matrices=False)
-    kept = min(MOST_FEATURES, int((sizes > 0.02 * sizes[0]).sum()))
+    kept = min(MOST_FEATURES, int((sizes > LEAST_COMPONENT * sizes[0]).sum()))
     # The root lifts the minor components, such as a core's proportions beside its size, within the priors' reach.
-    return 0.29 * count**0.5 * axes[:, :kept] * np.sqrt(sizes[:kept] / sizes[0])
+    return UNIFORM_DEVIATION * count**0.5 * axes[:, :kept] * np.sqrt(sizes[:kept] / sizes[0])

@@ -1,4 +1,4 @@
-"""The course of a run: survey the cheapest level, climb to the last, improve, and stop on evidence."""
+"""The course of a run: survey the cheapest level, start each of the others, improve, and stop on evidence."""
 
 from collections.abc import Sequence
 
@@ -23,28 +23,28 @@ from emdesign.optimize.auto.proposals import (
     rivals,
     scatter,
 )
-from emdesign.optimize.auto.screening import HOPE, Rounds, Screening
+from emdesign.optimize.auto.screening import Screening
 from emdesign.optimize.auto.space import SearchSpace
 from emdesign.optimize.auto.unsolved import retune
-from emdesign.optimize.problem import Outlook, Problem, Request
+from emdesign.optimize.problem import OPTIMISM, Outlook, Problem, Request, Rounds
 
 MOST_VARIABLES = 40
 # Of the last level. Kriging takes time with the cube of this.
 MOST_SOLVES = 1000
 # Where no variable needs a solve, the budget sets no limit, so this one does.
 MOST_FREE_DESIGNS = 200
-# The search may stop once no design could be better by this fraction, even with hope.
+# The search may stop once no design could be better by this fraction, even at its confidence bound.
 GAP = 0.004
 # In standard deviations: to call a problem infeasible, the forecast must miss by more than this everywhere.
-LAST_HOPE = 5.0
+MOST_OPTIMISM = 5.0
 # The survey is repeated, up to so many times in all, while less than this share of its size has been solved.
 MOST_SURVEYS, SOLVED_SHARE = 4, 0.6
 # In a row, before the last level is solved whatever the variances say.
 MOST_CHEAP_ROUNDS = 5
 # With no cheap model or a crude one, d + 1 solves look elsewhere before the run stops, and up to this many times
-# more while there is hope.
+# more while a gain is possible.
 PATIENCE = 3
-# So many of the leading optima are landed on their constraints and compared for each solve.
+# So many of the leading optima are brought inside their constraints and compared for each solve.
 FINALISTS = 3
 # However many variables there are, a trusted cheap model's error is known well enough after so many solves.
 CALIBRATING_SOLVES = 6
@@ -82,7 +82,7 @@ class Auto:
 
     @property
     def batch_size(self) -> int:
-        # Landing on a constraint takes rounds, so a batch leaves half of the budget for later ones.
+        # Meeting a constraint closely takes rounds, so a batch leaves half of the budget for later ones.
         return max(min(self.jobs, self.left // 2), 1) if self.d else 1
 
     @property
@@ -116,9 +116,9 @@ class Auto:
             del self.levels[0]
             yield from self._survey()
         for level in self.levels[1:]:
-            yield from self._climb(level)
+            yield from self._start_level(level)
         while not self.truth.distinct:
-            if not len(points := scatter(self.truth, min(self.jobs, self.left), self.rng, dear=True)):
+            if not len(points := scatter(self.truth, min(self.jobs, self.left), self.rng, expensive=True)):
                 self.reason = "no design could be built and solved"
                 return
             yield self._requests([self.problem.last], points)
@@ -132,24 +132,26 @@ class Auto:
 
     def _survey(self) -> Rounds[None]:
         """Spread solves over the box on the cheapest level, beginning with the user's design."""
-        level, dear = self.levels[0], len(self.levels) == 1
+        level, expensive = self.levels[0], len(self.levels) == 1
         evidence = self.evidence[level]
         if self.problem.start and not evidence.solves:
             start = self.problem.snap(np.array(self.problem.start))
             if self.space.buildable(self.space.unit(start))[0]:
                 yield [Request(level, start)]
         inputs = self.space.inputs(evidence.unit).x.shape[1]
-        count = max(self.d + 1 if dear else survey_size(self.problem.costs, level, inputs), self.jobs) - evidence.solves
-        if len(points := scatter(evidence, min(count, self.left) if dear else count, self.rng, dear=dear)):
+        size = self.d + 1 if expensive else survey_size(self.problem.costs, level, inputs)
+        count = max(size, self.jobs) - evidence.solves
+        if len(
+            points := scatter(evidence, min(count, self.left) if expensive else count, self.rng, expensive=expensive)
+        ):
             yield self._requests([level], points)
         # A cheap model may refuse much of the box, such as all that saturates.
-        for _ in range(0 if dear else MOST_SURVEYS - 1):
-            if 0 < len(evidence.distinct) < SOLVED_SHARE * count and len(
-                points := scatter(evidence, count, self.rng, dear=False)
-            ):
+        for _ in range(0 if expensive else MOST_SURVEYS - 1):
+            is_sparse = 0 < len(evidence.distinct) < SOLVED_SHARE * count
+            if is_sparse and len(points := scatter(evidence, count, self.rng, expensive=False)):
                 yield self._requests([level], points)
 
-    def _climb(self, level: int) -> Rounds[None]:
+    def _start_level(self, level: int) -> Rounds[None]:
         """Pin down the rival optima of the levels below, and solve the best of them on this one."""
         below = [each for each in self.levels if each < level and self.evidence[each].distinct]
         optima = yield from self.screening.optima(below, 0.0, afresh=True)
@@ -162,7 +164,7 @@ class Auto:
         for point in optima.points[1:]:
             if len(points) < self.batch_size and self.space.buildable(point[None])[0]:
                 points = np.vstack([points, point])
-        others = scatter(self.evidence[level], self.batch_size - len(points), self.rng, dear=True)
+        others = scatter(self.evidence[level], self.batch_size - len(points), self.rng, expensive=True)
         yield self._requests([*below, level], np.vstack([points, others]))
 
     def _improve(self) -> Rounds[None]:
@@ -171,10 +173,11 @@ class Auto:
             if not surveyed and max(self.forecast.predictor.depths) == 1:
                 # The cheap levels have misled, so the solves so far may all lie in one corner.
                 surveyed = True
-                if len(points := scatter(self.truth, self.batch_size, self.rng, dear=True)):
+                if len(points := scatter(self.truth, self.batch_size, self.rng, expensive=True)):
                     yield self._requests([self.problem.last], points)
                 continue
-            point, levels = (yield from self._next_point()), self.levels
+            point = yield from self._next_point()
+            levels = self.levels
             if point is not None and cheap_rounds < MOST_CHEAP_ROUNDS:
                 levels = self._levels_for(point)
             elif point is None and len(points := self._calibrating_rivals()):
@@ -190,19 +193,20 @@ class Auto:
             yield self._requests(levels, self._batch(point))
 
     def _next_point(self) -> Rounds[Array | None]:
-        """The one that is expected to gain most; or else one that could gain, with hope; or one that violates less."""
+        """The one that is expected to gain most; or else one that could gain; or one that violates less."""
         optima = None
         if self._screens:
             optima = yield from self.screening.optima(self.levels, 0.0, afresh=not self._one_objective)
         point = self._most_useful(self.forecast, optima)
-        # Hope means little until the cheap levels' error is known, which other solves see to.
+        # A confidence bound means little until the cheap levels' error is known, which other solves see to.
         due = not (self._uncalibrated and self.forecast.guided and self._feasible)
         if point is None and optima is not None and self._one_objective and due:
+            optimism = OPTIMISM if self._feasible else MOST_OPTIMISM
             for afresh in (False, True):
-                hopeful = yield from self.screening.optima(
-                    self.levels, HOPE if self._feasible else LAST_HOPE, afresh=afresh
+                optimistic = yield from self.screening.optima(self.levels, optimism, afresh=afresh)
+                point = first_new(
+                    self.forecast, optimistic[(optimistic.excesses == 0) & (optimistic.shortfalls < -GAP)]
                 )
-                point = first_new(self.forecast, hopeful[(hopeful.excesses == 0) & (hopeful.shortfalls < -GAP)])
                 if point is not None:
                     break
         if point is None and not self._feasible:
@@ -232,8 +236,8 @@ class Auto:
         forecast = self.forecast
         if forecast.guided and not (self._uncalibrated or forecast.predictor.crude):
             return None
-        point, hopeful = explore(forecast, self.rng)
-        if self._looks >= (PATIENCE if hopeful else 1) * (self.d + 1):
+        point, optimistic = explore(forecast, self.rng)
+        if self._looks >= (PATIENCE if optimistic else 1) * (self.d + 1):
             return None
         self._looks += self.batch_size
         return point
@@ -243,7 +247,7 @@ class Auto:
         forecast, points, contenders = self.forecast, [first], self.screening.contenders
         while len(points) < self.batch_size:
             forecast = forecast.believing(points[-1])
-            optima = contenders.search(forecast, Aim(HOPE, HOPE), self.truth.anchors) if self._screens else None
+            optima = contenders.search(forecast, Aim(OPTIMISM, OPTIMISM), self.truth.anchors) if self._screens else None
             point = self._most_useful(forecast, optima)
             if point is None and optima is not None:
                 apart = forecast.distance(optima.points, forecast.solved) > APART / 4
@@ -259,7 +263,8 @@ class Auto:
             return self.levels
         depth = best_depth([self.problem.costs[level] for level in self.levels], shares)
         # A cheapest level that is solved many at a time has been screened there already.
-        return self.levels[: max(depth, 1 + (screened_at_once(self.problem.costs, self.levels[0]) > 1))]
+        least = 2 if screened_at_once(self.problem.costs, self.levels[0]) > 1 else 1
+        return self.levels[: max(depth, least)]
 
     def _requests(self, levels: list[int], points: Array) -> list[Request]:
         return [Request(level, self.space.designs(points)) for level in levels]

@@ -9,7 +9,7 @@ from emdesign.optimize.auto.contenders import Contenders
 from emdesign.optimize.auto.forecast import Forecast
 from emdesign.optimize.auto.linearisation import Aim
 from emdesign.optimize.auto.predictors import KnownOutputs
-from emdesign.optimize.auto.proposals import land
+from emdesign.optimize.auto.proposals import cautious_optima
 from emdesign.optimize.auto.space import SearchSpace
 from emdesign.optimize.free import FreeVariables
 from emdesign.optimize.problem import Variable
@@ -33,4 +33,4 @@ def retune(forecast: Forecast, design: Array, outputs: Array, rng: np.random.Gen
         refinements=None if forecast.refinements is None else forecast.refinements[[own]],
     )
     found = Contenders(space, rng).search(exact, Aim(), start).points[:1]
-    return free.expand(space.designs(land(exact, found if len(found) else start)))
+    return free.expand(space.designs(cautious_optima(exact, found if len(found) else start)))

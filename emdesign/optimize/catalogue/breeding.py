@@ -6,16 +6,16 @@ from emdesign.arrays import Array
 from emdesign.optimize.catalogue.combinations import Combinations
 from emdesign.optimize.catalogue.line import Line, Placed
 
-_FOUNDERS, _CHILDREN = 16000, 5000
+_FOUNDERS, _CHILDREN = 16000, 5000  # designs in the first generation, and in each later one
 _PARENTS = (120, 80, 60, 40, 30, 20)  # of each kind, generation by generation. The last goes on until nothing is new.
-_MOST_GENERATIONS, _LEADERS = 24, 30
-_KEPT = 8000
+_MOST_GENERATIONS, _LEADERS = 24, 30  # It ends sooner, once a generation leaves so many leaders as they were.
+_KEPT = 8000  # of the best designs
 # A share by which a constraint is missed counts as so many of the objective, since the formulas may be wrong there.
 _PENALTY = 3.0
 _TOO_FAR = 0.1  # the share at which the penalty has doubled
 _MISLEADING = 0.15  # the logarithm of an error in an output
 _FAR, _NEAR = 0.35, 0.15  # in the unit box: the first step along the line, and the second
-_HOPELESS = 0.7  # of the score: a design that its first step leaves so far behind the best takes no second
+_OUT_OF_REACH = 0.7  # of the score: a design that its first step leaves so far behind the best takes no second
 
 
 class Population:
@@ -38,9 +38,8 @@ class Population:
         for generation in range(_MOST_GENERATIONS if len(self.designs) else 0):
             leaders = self._merits[:_LEADERS]
             parents = self.designs[combinations.varied(self.designs, _PARENTS[min(generation, len(_PARENTS) - 1)])]
-            self._admit(
-                self._new(np.vstack([combinations.children(parents, _CHILDREN), combinations.swaps(parents[:2])]))
-            )
+            children = np.vstack([combinations.children(parents, _CHILDREN), combinations.swaps(parents[:2])])
+            self._admit(self._new(children))
             if generation >= len(_PARENTS) and np.array_equal(leaders, self._merits[:_LEADERS]):
                 break
 
@@ -67,7 +66,7 @@ class Population:
         placed = Line(self.combinations, designs, self.factors).best(_FAR)
         designs, merits = placed.designs, merits_of(placed)
         if self.combinations.continuous is not None:
-            again = merits <= min(merits.min(), self._merits.min(initial=np.inf)) + _HOPELESS
+            again = merits <= min(merits.min(), self._merits.min(initial=np.inf)) + _OUT_OF_REACH
             if again.any():
                 placed = Line(self.combinations, designs[again], self.factors).best(_NEAR)
                 designs[again], merits[again] = placed.designs, merits_of(placed)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from emdesign.arrays import Array
-from emdesign.optimize.auto.space import SearchSpace
+from emdesign.optimize.auto.space import SearchSpace, first_rows
 from emdesign.optimize.problem import Problem
 
 _SIMILAR = 24  # options of a choice that count as an option's neighbours
@@ -46,10 +46,8 @@ class Combinations:
         designs = space.designs(space.shifted(space.unit(designs) + strides, steps))
         for index, similar in self._similar.items():
             options, luck = designs[:, index].astype(int), rng.random(count)
-            near, far = (
-                similar[options, rng.integers(similar.shape[1], size=count)],
-                rng.integers(len(similar), size=count),
-            )
+            near = similar[options, rng.integers(similar.shape[1], size=count)]
+            far = rng.integers(len(similar), size=count)
             designs[:, index] = np.select([luck < _TO_SIMILAR, luck > 1 - _TO_ANY], [near, far], options)
         return self.in_stock(designs)
 
@@ -64,8 +62,9 @@ class Combinations:
     def in_stock(self, designs: Array) -> Array:
         """Each design that is not takes a random row of the stock with the same first variable."""
         for variables, rows in self.problem.stocks:
+            rows = rows[rows[:, 0].argsort(kind="stable")]
             listed = np.zeros((len(rows), designs.shape[1]))
-            listed[:, variables] = rows = rows[rows[:, 0].argsort(kind="stable")]
+            listed[:, variables] = rows
             absent = np.flatnonzero(~np.isin(self.keys(designs, list(variables)), self.keys(listed, list(variables))))
             first, end = (rows[:, 0].searchsorted(designs[absent, variables[0]], side) for side in ("left", "right"))
             designs[absent[:, None], variables] = rows[self.rng.integers(first, end)]
@@ -73,7 +72,7 @@ class Combinations:
 
     def firsts(self, designs: Array, variables: list[int] | None = None) -> Array:
         """The rising rows of the designs that are the first with their values of these variables."""
-        return np.sort(np.unique(self.keys(designs, variables), return_index=True)[1])
+        return first_rows(self.keys(designs, variables))
 
     def varied(self, ranked: Array, count: int) -> Array:
         """Rows of ranked designs: the first `count`, and for each choice as many with other options or other rests."""

@@ -10,12 +10,13 @@ import numpy as np
 from emdesign.arrays import Array
 from emdesign.optimize.catalogue.combinations import Combinations
 
-_TINY = 1e-30
+_TINY = 1e-30  # far below any objective, so that the inverse hyperbolic sine of a ratio to it is a logarithm
 _SPACING = 0.02  # of the three points that give slopes and curvature, in the unit box
 _USUAL_SLOPE = 4.0  # in the unit box: that of a proportion, over a range of fifty to one
 # Of equal scores, such as the envelopes of one shape, the one with more slack is better by so much of it.
 _TIE, _AMPLE = 1e-4, 0.3
-_MET = 1e-9
+_MET = 1e-9  # an excess that is only rounding
+_WORST = 1e3  # stands for a criterion that has no finite value
 _CLEAR = 2e-4  # A margin that the variable moves is kept this far from zero.
 
 
@@ -70,7 +71,8 @@ class Line:
             objectives, constraints = problem.criteria(points, outputs)
         self.outputs, self._count = outputs[: len(designs)], constraints.shape[1]
         values = np.vstack([criteria_of(objectives, constraints).T, -estimate.margins.T])
-        values = np.nan_to_num(values, nan=1e3, posinf=1e3, neginf=-1e3).reshape(len(values), len(offsets), -1)
+        values = np.nan_to_num(values, nan=_WORST, posinf=_WORST, neginf=-_WORST)
+        values = values.reshape(len(values), len(offsets), -1)
         self._values = values[:, 0]
         if self._index is not None:
             self._slopes = (values[:, 2] - values[:, 1]) / (2 * _SPACING)
@@ -106,11 +108,17 @@ class Line:
     def _step(self, values: Array, slopes: Array, reach: Array) -> Array:
         """To the least score within the constraints. Where two conflict, to where both are missed alike."""
         ends = -values / np.where(slopes == 0, 1, slopes)
-        lows, highs = np.where(slopes < -_MET, ends, -np.inf), np.where(slopes > _MET, ends, np.inf)
-        columns, lowest, highest = np.arange(values.shape[1]), lows.argmax(axis=0), highs.argmin(axis=0)
-        low, high = lows[lowest, columns].clip(-2, 2), highs[highest, columns].clip(-2, 2)
-        pull, push = abs(slopes[lowest, columns]) + _MET, abs(slopes[highest, columns]) + _MET
-        free = -self._slopes[0] / np.maximum(self._bends[0], 1e-6)
-        step = np.where(low > high, (pull * low + push * high) / (pull + push), np.clip(free, low, high))
+        lows = np.where(slopes < -_MET, ends, -np.inf)
+        highs = np.where(slopes > _MET, ends, np.inf)
+        # The constraint that binds from below, and that from above. Twice the box's width is as good as no limit.
+        columns = np.arange(values.shape[1])
+        below = lows.argmax(axis=0), columns
+        above = highs.argmin(axis=0), columns
+        low, high = lows[below].clip(-2, 2), highs[above].clip(-2, 2)
+        pull, push = abs(slopes[below]) + _MET, abs(slopes[above]) + _MET
+        compromise = (pull * low + push * high) / (pull + push)
+        vertex = -self._slopes[0] / np.maximum(self._bends[0], 1e-6)
+        step = np.where(low > high, compromise, np.clip(vertex, low, high))
+        # The build margins allow no compromise.
         step = np.clip(step, lows[self._count :].max(axis=0), highs[self._count :].min(axis=0))
         return np.clip(step, np.maximum(-reach, -self._centre), np.minimum(reach, 1 - self._centre))

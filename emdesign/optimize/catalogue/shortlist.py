@@ -1,4 +1,4 @@
-"""Combinations as the formulas see them once the solves have corrected them, with the doubt that is left."""
+"""Combinations as the formulas see them once the solves have corrected them, with the uncertainty that is left."""
 
 import numpy as np
 
@@ -8,10 +8,10 @@ from emdesign.optimize.catalogue.discrepancy import Discrepancy
 from emdesign.optimize.catalogue.line import Line, Placed, criteria_of
 from emdesign.optimize.problem import Estimate
 
-_LAST_LEVEL = 0.3  # of the formulas' doubts: how far the cheap level is expected to be from the last
+_LAST_LEVEL = 0.3  # of the formulas' uncertainties: how far the cheap level is expected to be from the last
 _WILDEST = 3.0  # A logarithm of a ratio beyond this says only that the design is far off.
-_LITTLE = 0.015
-_NUDGE = 1e-4
+_LITTLE = 0.015  # of a limit: the most of the last level's deviation that `aimed_cheaply` counts
+_NUDGE = 1e-4  # of an output, for the criteria's slopes
 REACH = 0.12  # in the unit box, of a step along the line
 
 
@@ -41,8 +41,10 @@ class Corrections:
         """The factors (n, m) on the formulas' outputs, and the variance of their logarithms from each level."""
         if self._stale:
             self._fit()
-        doubts = self._estimate(designs).doubts
-        means, variances = zip(*(each.predict(designs, doubts) for each in self._discrepancies.values()), strict=True)
+        uncertainties = self._estimate(designs).uncertainties
+        means, variances = zip(
+            *(each.predict(designs, uncertainties) for each in self._discrepancies.values()), strict=True
+        )
         return np.exp(np.sum(means, axis=0)), list(variances)
 
     def _estimate(self, designs: Array) -> Estimate:
@@ -57,8 +59,8 @@ class Corrections:
                 estimate = self._estimate(designs)
                 residuals = np.log(np.maximum(outputs, 1e-30) / estimate.outputs).clip(-_WILDEST, _WILDEST)
                 if level:
-                    residuals -= self._discrepancies[0].predict(designs, estimate.doubts)[0]
-                discrepancy.fit(designs, estimate.doubts, residuals)
+                    residuals -= self._discrepancies[0].predict(designs, estimate.uncertainties)[0]
+                discrepancy.fit(designs, estimate.uncertainties, residuals)
 
 
 class Shortlist:
@@ -75,14 +77,16 @@ class Shortlist:
 
         outputs = self.line.outputs
         nudged = np.array([criteria(outputs * (1 + each)) for each in _NUDGE * np.eye(outputs.shape[1])])
-        squares = np.nan_to_num((nudged.reshape(-1, *(base := criteria(outputs)).shape) - base) / _NUDGE) ** 2
+        base = criteria(outputs)
+        slopes = (nudged.reshape(-1, *base.shape) - base) / _NUDGE
+        squares = np.nan_to_num(slopes) ** 2
         self.cheap = np.sqrt(np.einsum("mnc,nm->nc", squares, variances[0]))
         self.whole = np.sqrt(np.einsum("mnc,nm->nc", squares, np.sum(variances, axis=0)))
 
     def aimed(self, caution: float) -> Placed:
-        """So many standard deviations inside the constraints. A negative number hopes that they are wider."""
+        """So many standard deviations inside the constraints. A negative number supposes that they are wider."""
         return self.line.best(REACH, caution * self.whole[:, 1:])
 
     def aimed_cheaply(self, caution: float) -> Placed:
-        """The same, but of the last level's doubt, which no cheap solve removes, only a little counts."""
+        """The same, but of the last level's uncertainty, which no cheap solve removes, only a little counts."""
         return self.line.best(REACH, caution * np.minimum(self.whole, self.cheap + _LITTLE)[:, 1:])

@@ -1,34 +1,32 @@
 """The search's course: breed on the formulas, check the leaders cheaply, and solve those that could win."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import ndtr
 
 from emdesign.arrays import Array
+from emdesign.optimize.auto.forecast import log_improvement
 from emdesign.optimize.catalogue.breeding import Population, fitting, merits_of
 from emdesign.optimize.catalogue.combinations import Combinations
 from emdesign.optimize.catalogue.line import Placed, objectives_of, scores
 from emdesign.optimize.catalogue.shortlist import REACH, Corrections, Shortlist
 from emdesign.optimize.history import violation
-from emdesign.optimize.problem import EASING, Outlook, Problem, Request, RunnerUp
+from emdesign.optimize.problem import EASING, MOST_RUNNERS_UP, OPTIMISM, Outlook, Problem, Request, Rounds, RunnerUp
 
-Rounds = Generator[list[Request], None, None]
-
-HOPE = 2.0  # standard deviations in a design's favour
-# Shares of the objective: the gain that a cheap solve must be able to bring, and that a dear one must be expected to.
-CHEAP_GAIN, DEAR_GAIN = 0.003, 0.002
-FAR_BEHIND = 0.15  # A design that hope cannot bring this near to the best forecast is not checked.
+# Shares of the objective: the gain that a cheap solve must be able to bring, and an expensive one be expected to.
+CHEAP_GAIN, EXPENSIVE_GAIN = 0.003, 0.002
+FAR_BEHIND = 0.15  # A design whose confidence bound is not this near to the best forecast is not checked.
 WIDE, NARROW = 300, 90  # combinations of each kind in a review, and in the rounds between two
-BATCH, MOST_CHEAP, MOST_REVIEWS = 8, 400, 8
+BATCH, MOST_CHEAP = 8, 400  # cheap solves in a round, and in all
+MOST_REVIEWS = 8  # between two solves of the last level
 NEIGHBOURS, NEIGHBOURED = 2500, 6  # that a review draws, and of how many leaders of each kind
 CHECKED_WITHIN = 0.02  # in the unit box: a cheap solve this near along the line has checked a design
 # Standard deviations by which the constraints must prove wider than expected, and the chance that a design then works.
 CHANCES = ((1.0, 1.0), (0.0, 0.7), (-0.7, 0.35), (-1.4, 0.15), (-2.2, 0.04))
-CAUTIONS = (0.0, 0.5, 1.0, 1.5, 2.5, 4.0)
+CAUTIONS = (0.0, 0.5, 1.0, 1.5, 2.5, 4.0)  # standard deviations inside the constraints, at which a solve may aim
 ANOTHER_SOLVE = 0.02  # the share of the objective that it is worth to be feasible at once
-MOST_IN_VAIN = 3  # solves of the last level, where no design has any hope
-RUNNERS_UP = 5
+MOST_IN_VAIN = 3  # solves of the last level, where no design is likely to be feasible
 _INFEASIBLE = 1e3  # beyond any score
 
 
@@ -62,7 +60,7 @@ class CatalogueSearch:
         failed = request.designs[np.isnan(outputs).any(axis=1)]
         self._refused = np.append(self._refused, self.combinations.keys(failed))
 
-    def _run(self) -> Rounds:
+    def _run(self) -> Rounds[None]:
         self.population.evolve()
         if not len(self.population.designs):
             self.reason = "no design could be built"
@@ -75,7 +73,7 @@ class CatalogueSearch:
             rows = self._worth_solving(shortlist)
             if not len(rows) and self._best() >= _INFEASIBLE and in_vain < MOST_IN_VAIN:
                 rows, in_vain = _ranks(shortlist.expected).argsort()[:1], in_vain + 1
-            designs = self._landed(shortlist)[rows[: min(self.jobs, self.left)]]
+            designs = self._inside_constraints(shortlist)[rows[: min(self.jobs, self.left)]]
             if not len(designs := designs[~self._is_solved(designs, self.problem.last, 1e-6)]):
                 self.reason = "no further solve is expected to pay"
                 break
@@ -89,7 +87,7 @@ class CatalogueSearch:
         if len(self._leaders):
             yield from self._conclude()
 
-    def _settle(self) -> Rounds:
+    def _settle(self) -> Rounds[None]:
         """Check the leaders and look round them, until that brings no new ones."""
         for _ in range(MOST_REVIEWS):
             before = len(self.corrections.designs[0])
@@ -113,31 +111,29 @@ class CatalogueSearch:
         self._shortlist(together[combinations.firsts(together)], NARROW)
 
     def _shortlist(self, designs: Array, kept: int = 0) -> Shortlist:
-        """It also makes these designs the leaders, or so many of each kind, by their hope."""
+        """It also makes these designs the leaders, or so many of each kind, by their confidence bounds."""
         shortlist = Shortlist(self.corrections, designs)
-        hopeful = shortlist.aimed_cheaply(-HOPE)
-        order = (merits_of(hopeful) - HOPE * shortlist.cheap[:, 0]).argsort(kind="stable")
+        optimistic = shortlist.aimed_cheaply(-OPTIMISM)
+        order = (merits_of(optimistic) - OPTIMISM * shortlist.cheap[:, 0]).argsort(kind="stable")
         if kept:
             by_rank = _ranks(shortlist.expected).argsort(kind="stable")[:kept]
             order = order[np.isin(order, [*order[self.combinations.varied(designs[order], kept)], *by_rank])]
         self._leaders = shortlist.expected.designs[order[self._is_open(designs[order])]]
         return shortlist
 
-    def _check(self) -> Rounds:
+    def _check(self) -> Rounds[None]:
         """Solve on the cheapest level the leaders that could win, until none is left unchecked."""
         while len(self.corrections.designs[0]) < MOST_CHEAP and len(self._leaders):
             shortlist = self._shortlist(self._leaders)
-            designs, hopeful = shortlist.expected.designs, shortlist.aimed_cheaply(-HOPE)
+            designs, optimistic = shortlist.expected.designs, shortlist.aimed_cheaply(-OPTIMISM)
             checked, open_ = self._is_solved(designs, 0, CHECKED_WITHIN), self._is_open(designs)
             target = min(self._best(), _ranks(shortlist.aimed_cheaply(0.5))[checked & open_].min(initial=np.inf))
             target = min(target, _ranks(shortlist.expected)[open_].min(initial=np.inf) + FAR_BEHIND)
-            hopes = _ranks(hopeful) - HOPE * shortlist.cheap[:, 0] * hopeful.feasible
-            rows = np.flatnonzero(~checked & open_ & (hopes < target - CHEAP_GAIN))
-            # Half by their hope, which teaches most, and half by what is expected, which lowers the target.
-            by_hope, by_rank = (rows[each[rows].argsort(kind="stable")] for each in (hopes, _ranks(shortlist.expected)))
-            rows = np.union1d(
-                self._spread(designs, by_hope)[: BATCH // 2], self._spread(designs, by_rank)[: BATCH // 2]
-            )
+            bounds = _ranks(optimistic) - OPTIMISM * shortlist.cheap[:, 0] * optimistic.feasible
+            rows = np.flatnonzero(~checked & open_ & (bounds < target - CHEAP_GAIN))
+            # Half by their bounds, which teaches most, and half by what is expected, which lowers the target.
+            orders = [rows[each[rows].argsort(kind="stable")] for each in (bounds, _ranks(shortlist.expected))]
+            rows = np.union1d(*(self._spread(designs, order)[: BATCH // 2] for order in orders))
             if not self.problem.last:
                 rows = rows[: max(self.left - 2, 0)]
             if not len(rows):
@@ -150,7 +146,7 @@ class CatalogueSearch:
         That is the one whose options come up most slowly down the ranks: the shape, where many materials do alike.
         """
         of_choices = [self.combinations.firsts(designs[rows], [index]) for index in self.combinations.choices]
-        firsts = max(of_choices, key=lambda each: each[:RUNNERS_UP].sum())
+        firsts = max(of_choices, key=lambda each: each[:MOST_RUNNERS_UP].sum())
         return np.concatenate([rows[firsts], np.delete(rows, firsts)])
 
     def _worth_solving(self, shortlist: Shortlist) -> Array:
@@ -160,7 +156,7 @@ class CatalogueSearch:
         if self.combinations.continuous is None:
             usable &= ~self._is_solved(designs, self.problem.last, 0)
         aims = [(shortlist.aimed(caution), chance) for caution, chance in CHANCES]
-        if best >= _INFEASIBLE and self.left == 1 and ((safe := shortlist.aimed(HOPE)).feasible & usable).any():
+        if best >= _INFEASIBLE and self.left == 1 and ((safe := shortlist.aimed(OPTIMISM)).feasible & usable).any():
             aims = [(safe, 1.0)]  # The answer depends on the last solve's meeting its constraints.
         if best >= _INFEASIBLE:
             # With nothing to beat yet, the best that is likely to work stands for it.
@@ -169,12 +165,12 @@ class CatalogueSearch:
         deviation, gains = np.maximum(shortlist.whole[:, 0], 1e-9), np.zeros(len(designs))
         for aim, chance in aims:
             z = (best - aim.scores) / deviation
-            improvement = deviation * (z * ndtr(z) + np.exp(-np.minimum(z * z, 200) / 2) / np.sqrt(2 * np.pi))
+            improvement = deviation * np.exp(log_improvement(z))
             gains = np.maximum(gains, chance * improvement * (aim.feasible & usable))
         order = (-gains).argsort(kind="stable")
-        return order[gains[order] > DEAR_GAIN]
+        return order[gains[order] > EXPENSIVE_GAIN]
 
-    def _landed(self, shortlist: Shortlist) -> Array:
+    def _inside_constraints(self, shortlist: Shortlist) -> Array:
         """Each design as far inside its constraints as is worth the lesser risk of a second solve."""
         designs, costs = shortlist.expected.designs.copy(), np.full(len(shortlist.cheap), np.inf)
         for caution in CAUTIONS:
@@ -204,7 +200,7 @@ class CatalogueSearch:
     def _best(self) -> float:
         return float(self._truths()[1].min(initial=np.inf))
 
-    def _conclude(self) -> Rounds:
+    def _conclude(self) -> Rounds[None]:
         """Check the runners-up cheaply, and say what is believed of the designs that were not solved."""
         for remaining in reversed(range(3)):
             shortlist = self._shortlist(self._leaders)
@@ -214,8 +210,8 @@ class CatalogueSearch:
             if not (remaining and self.problem.last and len(unchecked)):
                 break
             yield [Request(0, unchecked)]
-        best, hopeful = self._best(), shortlist.aimed(-HOPE)
-        bound = min((_ranks(hopeful) - HOPE * shortlist.whole[:, 0] * hopeful.feasible).min(), best)
+        best, optimistic = self._best(), shortlist.aimed(-OPTIMISM)
+        bound = min((_ranks(optimistic) - OPTIMISM * shortlist.whole[:, 0] * optimistic.feasible).min(), best)
         if best >= _INFEASIBLE:
             self.outlook = Outlook(float(objectives_of(bound)) if bound < _INFEASIBLE else np.inf)
             return
@@ -238,13 +234,13 @@ class CatalogueSearch:
         deviations = np.append(0 * solved_ranks, shortlist.whole[unsolved, 0])
         order = ranks.argsort(kind="stable")[: (ranks < _INFEASIBLE).sum()]
         order = order[self.combinations.firsts(designs[order], self.combinations.choices)]
-        rows = np.array(list(dict.fromkeys([*self._spread(designs, order)[:RUNNERS_UP], *order])))[1 : 1 + RUNNERS_UP]
+        # The first is the answer itself.
+        _, *rows = dict.fromkeys([*self._spread(designs, order)[:MOST_RUNNERS_UP].tolist(), *order.tolist()])
         objectives = objectives_of(np.minimum(ranks, _INFEASIBLE / 2))
+        deviations *= abs(objectives)
         return tuple(
-            RunnerUp(
-                designs[row], float(objectives[row]), float(abs(objectives[row]) * deviations[row]), row < len(solved)
-            )
-            for row in sorted(rows.tolist(), key=ranks.__getitem__)
+            RunnerUp(designs[row], float(objectives[row]), float(deviations[row]), solved=row < len(solved))
+            for row in sorted(rows[:MOST_RUNNERS_UP], key=ranks.__getitem__)
         )
 
 

@@ -12,6 +12,8 @@ from emdesign.sampling import plan
 _RADIUS = 0.2
 # Points that SLSQP may try without coming closer to the constraints.
 _PATIENCE = 12
+# In the unit box: the step at which a solver without derivatives stops. It is a hundredth of a per cent of each range.
+LAST_STEP = 1e-4
 
 
 class _StalledError(Exception):
@@ -33,8 +35,9 @@ def descend(search: UnitProblem, response: Response, start: Array, bounds: Array
         tried.append(x.copy())
         if len(tried) > _PATIENCE:
             excess = [_excess(scaled, each) for each in tried]
-            hopeless = min(excess[-_PATIENCE:]) > 0.99 * min(excess[:-_PATIENCE]) > 0
-            if hopeless or (min(excess[-3:]) == 0 and np.ptp(tried[-3:], axis=0).max() < DIFFERENCE_STEP):
+            stays_outside = min(excess[-_PATIENCE:]) > 0.99 * min(excess[:-_PATIENCE]) > 0
+            has_arrived = min(excess[-3:]) == 0 and np.ptp(tried[-3:], axis=0).max() < DIFFERENCE_STEP
+            if stays_outside or has_arrived:
                 raise _StalledError
         return scaled(x)[0]
 
@@ -68,12 +71,12 @@ def cobyla(search: UnitProblem) -> None:
 def polish(search: UnitProblem, start: Array, radius: float) -> None:
     """COBYLA on the truth, from a point that does not fail."""
     scaled = scaled_around(search, search.model(search.last), start, radius)
-    _by_trust_region("COBYLA", scaled, start, {"rhobeg": radius, "tol": 1e-4, "maxiter": 10**6})
+    _by_trust_region("COBYLA", scaled, start, {"rhobeg": radius, "tol": LAST_STEP, "maxiter": 10**6})
 
 
 def cobyqa(search: UnitProblem) -> None:
     truth, start = truth_and_start(search)
-    options = {"initial_tr_radius": _RADIUS, "final_tr_radius": 1e-4}
+    options = {"initial_tr_radius": _RADIUS, "final_tr_radius": LAST_STEP}
     _by_trust_region("COBYQA", scaled_around(search, truth, start, _RADIUS), start, options)
 
 
@@ -96,7 +99,7 @@ def nelder_mead(search: UnitProblem) -> None:
     for weight in (5, 500):
         options = {
             "initial_simplex": np.vstack([point, stencil(point, _RADIUS)]),
-            "xatol": 1e-4,
+            "xatol": LAST_STEP,
             "adaptive": len(point) > 2,
         }
         point = optimize.minimize(
@@ -139,9 +142,8 @@ def l_bfgs_b(search: UnitProblem) -> None:
 
 def direct(search: UnitProblem) -> None:
     """DIRECT, with an exact penalty. Its first points, the centre and a third of the box away, give the scales."""
-    truth = search.model(search.last)
-    truth(0.5 + np.vstack([np.zeros(search.dimensions), *(side / 3 * np.eye(search.dimensions) for side in (1, -1))]))
-    scaled = Scaled(search, truth, search.sample(search.last, 2)[0])
+    thirds = np.eye(search.dimensions) / 3
+    scaled = scaled_by(search, 0.5 + np.vstack([np.zeros(search.dimensions), thirds, -thirds]))
     most = min(20 * search.budget, 100_000)
     optimize.direct(lambda x: merit(scaled(x)), _box(search), maxfun=most, maxiter=most)
 
@@ -150,9 +152,7 @@ def differential_evolution(search: UnitProblem) -> None:
     """Each generation is one batch. The population is small enough for about ten generations."""
     size = int(np.clip(search.budget // 10, max(6, search.dimensions + 2), 15 * search.dimensions))
     population = plan("latin", size, search.dimensions, search.seed)
-    truth = search.model(search.last)
-    truth(population)
-    scaled = Scaled(search, truth, search.sample(search.last, 2)[0])
+    scaled = scaled_by(search, population)
     limits = optimize.NonlinearConstraint(lambda x: scaled(x.T)[..., 1:].T, -np.inf, 0)
     optimize.differential_evolution(
         lambda x: scaled(x.T)[:, 0] if x.size else np.empty(0),
@@ -182,6 +182,13 @@ def truth_and_start(search: UnitProblem) -> tuple[Response, Array]:
 
 def scaled_around(search: UnitProblem, response: Response, start: Array, step: float) -> Scaled:
     return Scaled(search, response, np.vstack([start, stencil(start, step)]))
+
+
+def scaled_by(search: UnitProblem, points: Array) -> Scaled:
+    """The truth, scaled by its values at a global method's first points."""
+    truth = search.model(search.last)
+    truth(points)
+    return Scaled(search, truth, search.sample(search.last, 2)[0])
 
 
 def _box(search: UnitProblem) -> list[tuple[int, int]]:

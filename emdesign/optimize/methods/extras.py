@@ -9,8 +9,8 @@ import numpy as np
 
 from emdesign.arrays import Array
 from emdesign.errors import InputError
-from emdesign.optimize.methods.direct import scaled_around, truth_and_start
-from emdesign.optimize.methods.scaled import DIFFERENCE_STEP, MARGIN, Scaled
+from emdesign.optimize.methods.direct import LAST_STEP, scaled_around, scaled_by, truth_and_start
+from emdesign.optimize.methods.scaled import DIFFERENCE_STEP, MARGIN
 from emdesign.optimize.methods.search import UnitProblem
 from emdesign.sampling import plan
 
@@ -41,7 +41,7 @@ def mma(search: UnitProblem) -> None:
         solver.add_inequality_constraint(partial(criterion, column), MARGIN)
     solver.set_lower_bounds(0.0)
     solver.set_upper_bounds(1.0)
-    solver.set_xtol_abs(1e-4)
+    solver.set_xtol_abs(LAST_STEP)
     solver.set_maxeval(20 * search.budget)
     with suppress(nlopt.ForcedStop, nlopt.RoundoffLimited):
         solver.optimize(start)
@@ -56,9 +56,7 @@ def particle_swarm(search: UnitProblem) -> None:
 
     size = int(np.clip(search.budget // 20, max(6, search.dimensions + 2), 25))
     particles = plan("latin", size, search.dimensions, search.seed)
-    truth = search.model(search.last)
-    truth(particles)
-    scaled = Scaled(search, truth, search.sample(search.last, 2)[0])
+    scaled = scaled_by(search, particles)
 
     class ScaledProblem(Problem):
         def _evaluate(self, x: Array, out: dict[str, Array], *_: object, **__: object) -> None:

@@ -10,14 +10,14 @@ from functools import partial
 import numpy as np
 
 from emdesign.arrays import Array
-from emdesign.optimize.loop import FreeVariables
+from emdesign.optimize.free import FreeVariables
 from emdesign.optimize.methods.direct import descend, holding
 from emdesign.optimize.methods.procedure import Procedure
 from emdesign.optimize.methods.scaled import Scaled, merit
 from emdesign.optimize.methods.search import DeadEndError, Response, UnitProblem
 from emdesign.optimize.problem import Method, Problem, Variable
 
-_STARTS = 8
+_STARTS, _DRAWS = 8, 2_000  # SLSQP starts from the best of so many random designs.
 # How often the guide is shifted to the truth, until the truth too meets the constraints.
 _SHIFTS = 5
 
@@ -35,16 +35,19 @@ def _steps(search: UnitProblem, guide: Callable[[Array], Array]) -> str:
     def shifted(shift: Array | float) -> Response:
         return lambda points: guide(relaxed.designs(points)) + shift
 
-    points = search.points(search.designs(search.rng.random((2_000, search.dimensions))))
+    points = search.points(search.designs(search.rng.random((_DRAWS, search.dimensions))))
     points = points[np.isfinite(search.criteria(points, shifted(0)(points))[:, 0])]
     if len(points) < 2:
         raise DeadEndError("the objective has no value at any design")
-    starts = points[np.argsort(merit(Scaled(relaxed, shifted(0), points)(points), weight=1))[:_STARTS]]
+    scaled = Scaled(relaxed, shifted(0), points)
+    starts = points[np.argsort(merit(scaled(points), weight=1))[:_STARTS]]
+    categorical = [each.categorical for each in variables]
+    discrete = [each.discrete for each in variables]
     for point in starts:
         response = shifted(0)
         for _ in range(_SHIFTS):
-            point = descend(relaxed, response, point, holding(point, [each.categorical for each in variables]))
-            if any(discrete := [each.discrete for each in variables]):
+            point = descend(relaxed, response, point, holding(point, categorical))
+            if any(discrete):
                 point = search.points(search.designs(point))[0]
                 point = point if all(discrete) else descend(relaxed, response, point, holding(point, discrete))
             true = search.solve(search.last, point[None])

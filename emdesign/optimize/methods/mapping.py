@@ -23,6 +23,7 @@ _SMALLEST_STEP = 1e-4
 _NEARNESS = 0.02
 # Directions that past steps span less well than this are not learnt.
 _SPANNED = 1e-2
+_REACH = -0.5, 1.5  # of z, which may lie half the box's width outside it
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,9 @@ class SpaceMapping:
         scaled = Scaled(search, self.cheap, around)
 
         here = self._visit(start, truth(start[None])[0], start)
-        visits, slope, turn = [here], np.eye(search.dimensions), np.eye(search.problem.outputs)
+        visits = [here]
+        slope = np.eye(search.dimensions)  # B
+        turn = np.eye(search.problem.outputs)  # S
         for _ in range(2 * search.budget):
             surrogate = self._surrogate(here, slope, turn)
             region = np.clip(here.point[:, None] + [-radius, radius], 0, 1)
@@ -76,11 +79,13 @@ class SpaceMapping:
             if length < (_SMALLEST_STEP if (now[1:] <= MARGIN).all() else 1e-3 * _SMALLEST_STEP):
                 break
             true = truth(trial[None])
-            predicted, actual = (
-                merit(now) - merit(scaled.of(trial[None], y))[0] for y in (surrogate(trial[None]), true)
-            )
+            predicted = merit(now) - merit(scaled.of(trial[None], surrogate(trial[None])))[0]
+            actual = merit(now) - merit(scaled.of(trial[None], true))[0]
             accepted = actual > _ACCEPT * max(predicted, 0)
-            radius = length / 4 if not accepted else max(radius, 2 * length) if actual >= _WIDEN * predicted else radius
+            if not accepted:
+                radius = length / 4
+            elif actual >= _WIDEN * predicted:
+                radius = max(radius, 2 * length)
             if np.isfinite(true).all():
                 # A step that is not taken still tells how the models differ.
                 step = trial - here.point
@@ -104,8 +109,8 @@ class SpaceMapping:
 
         mapped = point
         if self.inputs:
-            guess = np.clip(guess, -0.5, 1.5)
-            found = least_squares(lambda z: misses(z[None])[0], guess, jacobian, (-0.5, 1.5), xtol=1e-6, max_nfev=20)
+            guess = np.clip(guess, *_REACH)
+            found = least_squares(lambda z: misses(z[None])[0], guess, jacobian, _REACH, xtol=1e-6, max_nfev=20)
             mapped = found.x
         return _Visit(point, true, mapped, self.cheap(mapped[None])[0])
 

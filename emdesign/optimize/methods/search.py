@@ -28,8 +28,7 @@ class UnitProblem:
         self.dimensions, self.last = len(problem.variables), problem.last
         self.rng = np.random.default_rng(seed)
         self._wait_for = wait_for
-        self._low = np.array([variable.low for variable in problem.variables], float)
-        self._high = np.array([variable.high for variable in problem.variables], float)
+        self._low, self._high = problem.bounds
         # For each level, design → outputs
         self._solved: list[dict[tuple[float, ...], Array]] = [{} for _ in problem.costs]
         self._constraints = 0
@@ -81,9 +80,8 @@ class UnitProblem:
             if missing <= 0:
                 break
             seed = self.seed + attempt
-            self.solve(
-                level, extend(points, missing, seed) if len(points) else plan("maximin", missing, self.dimensions, seed)
-            )
+            more = extend(points, missing, seed) if len(points) else plan("maximin", missing, self.dimensions, seed)
+            self.solve(level, more)
         if not good.any():
             raise DeadEndError(f"none of {len(points)} designs could be solved at level {level}")
         return points[good], outputs[good]

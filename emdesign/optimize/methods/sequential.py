@@ -19,8 +19,8 @@ from emdesign.optimize.methods.search import Response, UnitProblem
 Criterion = Callable[[Forecast, Array], Array]
 # The confidence bound lies this many standard deviations below the mean.
 _CONFIDENCE = 2.5
-# Solves kept back for landing on the constraints.
-_LANDING = 3
+# Solves kept back for meeting the constraints at the end.
+_RESERVE = 3
 
 
 class Fit:
@@ -94,7 +94,7 @@ def _bound(forecast: Forecast, unit: Array) -> Array:
 def _sequence(fit: Fit, criterion: Criterion) -> str:
     """Goes on until the criterion has seen no gain d + 1 times in a row: a surrogate of few points is too sure."""
     search, idle = fit.search, 0
-    for _ in range(search.budget - search.spent - _LANDING):
+    for _ in range(search.budget - search.spent - _RESERVE):
         points, outputs = search.solved(search.last)
         tried = fit.unit(points)
         anchors, forecast = tried[search.ranked(points, outputs)[:2]], fit.forecast()
@@ -108,15 +108,15 @@ def _sequence(fit: Fit, criterion: Criterion) -> str:
             break
         for level in fit.levels:
             search.solve(level, search.points(fit.space.designs(best)))
-    _land(fit)
+    _meet_constraints(fit)
     return "no further solve is expected to pay" if idle else "the budget is all but spent"
 
 
-def _land(fit: Fit) -> None:
+def _meet_constraints(fit: Fit) -> None:
     """Solves at the surrogate's own optimum near the best design, until that meets the constraints."""
     search = fit.search
     discrete = [variable.discrete for variable in search.problem.variables]
-    for _ in range(0 if all(discrete) else 2 * _LANDING):
+    for _ in range(0 if all(discrete) else 2 * _RESERVE):
         points, outputs = search.solved(search.last)
         best = points[search.ranked(points, outputs)[0]]
         point = descend(search, fit.response(), best, holding(best, discrete))[None]

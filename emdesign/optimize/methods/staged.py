@@ -21,6 +21,8 @@ from emdesign.surrogates.measures import correlation
 GATE = 0.75
 # In the unit box: the first step of the closing local search, and the reach of a local fit.
 _NEAR, _VICINITY = 0.03, 0.2
+# The global optimum of something cheap is sought from so many starts, this far apart in the unit box.
+_STARTS, _APART = 4, 0.3
 
 
 def sbo_dflf(search: UnitProblem) -> None:
@@ -59,9 +61,8 @@ def sgo_splf(search: UnitProblem) -> None:
     """The cheap model's global optimum, space mapping on kriging of it there, and a local search as a check."""
     start = _cheap_optimum(search)
     low, high = np.clip([start - _VICINITY, start + _VICINITY], 0, 1)
-    search.solve(
-        search.last - 1, low + (high - low) * plan("maximin", 10 * search.dimensions, search.dimensions, search.seed)
-    )
+    unit = plan("maximin", 10 * search.dimensions, search.dimensions, search.seed)
+    search.solve(search.last - 1, low + (high - low) * unit)
     cheap = Fit(search, [search.last - 1]).response()
     _finish(search, SpaceMapping(search, cheap, inputs=True, outputs=False).run(start, _VICINITY))
 
@@ -101,11 +102,11 @@ def _surrogate_optimum(search: UnitProblem, surrogate: Response, solved: Array) 
 
 
 def _optimum(search: UnitProblem, response: Response, candidates: Array) -> Array:
-    """The best end of SLSQP from four good candidates that lie apart. The first candidate must not fail."""
+    """The best end of SLSQP from a few good candidates that lie apart. The first candidate must not fail."""
     scaled, ends = Scaled(search, response, candidates), list[Array]()
     candidates = candidates[np.isfinite(response(candidates)).all(axis=1)]
     candidates = candidates[np.argsort(merit(scaled(candidates), weight=1))]
-    while len(candidates) and len(ends) < 4:
+    while len(candidates) and len(ends) < _STARTS:
         ends.append(descend(search, response, candidates[0]))
-        candidates = candidates[np.abs(candidates - candidates[0]).max(axis=1) > 0.3]
+        candidates = candidates[np.abs(candidates - candidates[0]).max(axis=1) > _APART]
     return ends[merit(scaled(np.array(ends)), weight=100).argmin()]

@@ -14,7 +14,7 @@ LENGTH, BENDING = 0.25, 0.02
 SOFTNESS = 1e-8
 
 
-class Viability:
+class FailureBorder:
     """The border with the widest margin between the two, as a support vector machine draws it (Cortes and Vapnik 1995).
 
     It prefers a plane, so that a search can follow it to where no solve has yet been.
