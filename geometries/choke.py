@@ -14,6 +14,7 @@ from emdesign.geometries import roles
 from emdesign.geometries.assembly import Assembly, Region, Winding
 from emdesign.geometries.catalogue import Toroid
 from emdesign.geometries.component import SMALLEST, check_lengths, with_named
+from emdesign.geometries.fit import room_in_hole
 from emdesign.geometries.solids import Rectangle, Revolved
 from emdesign.geometries.turns import ToroidalTurns, rounded_rectangles
 from emdesign.geometries.wound import Wound
@@ -109,13 +110,12 @@ class Choke(Wound):
     def _room_in_hole(self, turns: int) -> float:
         """Half the air between neighbouring wires in the hole, in the layer where it is least."""
         per_layer = -(-turns // self.layers)
-        half_pitches = []
+        rooms = []
         for layer, first in enumerate(range(0, turns, per_layer)):
-            slots = min(per_layer, turns - first) * self.windings // self.sectors
-            apart = self.winding_span / slots if slots > 1 else 2 * math.pi / self.sectors
+            wires = min(per_layer, turns - first) * self.windings // self.sectors
             radius = self.inner_radius - self.offset(layer)
-            half_pitches.append(radius * math.sin(min(apart, math.pi) / 2))
-        return min(half_pitches) - self.conductor.outside_radius - SMALLEST / 2
+            rooms.append(room_in_hole(radius, wires, self.winding_span, self.sectors, self.conductor.outside_radius))
+        return float(min(rooms))
 
     @property
     def role(self) -> roles.Role:

@@ -13,6 +13,7 @@ from emdesign.geometries.catalogue import core_shape
 from emdesign.geometries.component import SMALLEST, check_lengths
 from emdesign.geometries.core_path import path_of
 from emdesign.geometries.core_shape import Bobbin, CoreShape
+from emdesign.geometries.fit import room_in_window, row_length
 from emdesign.geometries.solids import Extruded, Prism, Rectangle, Revolved, Solid
 from emdesign.geometries.turns import CoaxialTurns, OblongTurns
 from emdesign.geometries.wires import RectangularWire, RoundWire
@@ -206,16 +207,17 @@ class CoreSet(Layered):
     @property
     def _winding_size(self) -> tuple[float, float]:
         """Away from the leg and along it, with the enamel."""
-        across, along = self.pitches
-        width = self.radial_count * across - self.layer_gap + 2 * self.enamel
-        return width, self.turns_per_layer * self.bundle[1] * along - self.turn_gap + 2 * self.enamel
+        wire, abreast = self.conductor, self.turns_per_layer * self.bundle[1]
+        width = row_length(self.radial_count, wire.width, self.layer_gap, self.enamel)
+        return width, row_length(abreast, wire.height, self.turn_gap, self.enamel)
 
     @property
     def _room(self) -> tuple[float, float]:
         """For the winding: from its inside outwards, and along the leg."""
         bobbin, inside = self.fitted_bobbin, self.core_clearance - self.enamel
-        across = self.shape.window_width - inside - max(bobbin.rim, SMALLEST)
-        return across, self.window_height - 2 * max(bobbin.flange, SMALLEST)
+        window = self.shape.window_width, self.window_height
+        across, along = room_in_window(window, inside, bobbin.rim, bobbin.flange)
+        return float(across), float(along)
 
     def _what_would_fit(self) -> str:
         size, room = self._winding_size, self._room

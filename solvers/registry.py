@@ -32,6 +32,7 @@ class Solver:
     isolated: bool = False  # whether its mesher may take the process down
     # If it solves the magnetic problem alone: the models that may lend what shapes the resonances, the best first.
     lenders: tuple[str, ...] = ()
+    heat: str = ""  # if it has no temperature field: the function that gives a component's thermal network
     version: int = 1  # raised whenever its results change, so that no stored solve is reused
 
     @cached_property
@@ -42,10 +43,10 @@ class Solver:
 
 _ELECTRIC = ("fe2.5d", "analytic", "fe2d")
 SOLVERS = (
-    Solver("analytic", "rod.analytic:solve", rod.solenoid_of, 1e-4, version=2),
-    Solver("analytic", "ring.analytic.choke:solve", ring.choke_of, 3e-4, version=3),
-    Solver("analytic", "ring.analytic.pair:solve", ring.pair_of, 2.5e-4, version=3),
-    Solver("analytic", "core_set.analytic.model:solve", core_set_of, 1e-3, version=2),
+    Solver("analytic", "rod.analytic:solve", rod.solenoid_of, 1e-4, version=2, heat="rod.heat:heat_paths"),
+    Solver("analytic", "ring.analytic.choke:solve", ring.choke_of, 3e-4, version=3, heat="ring.heat:heat_paths"),
+    Solver("analytic", "ring.analytic.pair:solve", ring.pair_of, 2.5e-4, version=3, heat="ring.heat:heat_paths"),
+    Solver("analytic", "core_set.analytic.model:solve", core_set_of, 1e-3, version=2, heat="core_set.heat:heat_paths"),
     Solver("fe2d", "fe2d.model:solve", axial_cut, 0.015, accurate=True, saturates=True, version=2),
     Solver("fe2d", "fe2d.model:solve", planar_cut, 0.08, saturates=True, lenders=_ELECTRIC),
     Solver("fe2.5d", "ring.fe25d.choke:solve", ring.choke_of, 0.01, accurate=True, version=3),

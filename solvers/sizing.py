@@ -8,6 +8,7 @@ import numpy as np
 
 from emdesign.arrays import Array
 from emdesign.materials.wire_catalogue import enamel_thickness
+from emdesign.solvers.heat.network import HeatPaths, WireSection
 
 
 class Columns(Protocol):
@@ -27,6 +28,10 @@ class SizedWire:
     strands: Array
     strand_radius: Array
 
+    @property
+    def section(self) -> WireSection:
+        return WireSection.round(self.radius, self.enamel, self.strands * (self.strand_radius / self.radius) ** 2)
+
 
 @dataclass(frozen=True)
 class Sizing:
@@ -45,6 +50,7 @@ class Sizing:
     radius: Array  # of the envelope
     height: Array
     window_area: Array
+    heat_paths: Callable[[], HeatPaths]
     leakage_permeance: Array | float = 0.0  # of two windings in series, whose fluxes oppose
 
 

@@ -53,7 +53,7 @@ class Surroundings:
         Whitaker's Nu_D = 2 + (0.4·Re_D^½ + 0.06·Re_D^⅔)·Pr^0.4 for the sphere of that area.
         What the two flows add to conduction is combined as cubes, by Churchill's rule.
         """
-        film, length = (surface + self.air) / 2, math.sqrt(area)
+        film, length = (surface + self.air) / 2, area**0.5
         viscosity = _air_viscosity(film)
         rayleigh = _GRAVITY * abs(surface - self.air) / (film + ZERO_CELSIUS) * length**3 * _PRANDTL / viscosity**2
         free = 0.67 * rayleigh**0.25 / (1 + (0.5 / _PRANDTL) ** (9 / 16)) ** (4 / 9)

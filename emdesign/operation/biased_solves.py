@@ -45,7 +45,7 @@ class BiasedSolves:
         model, assembly, key = self.linear.model, self.linear.assembly, frequency.tobytes()
         if not current:
             return model.solve(assembly, frequency)
-        self._latest[key] = model.solve(assembly, frequency, current * self.pattern, near=self._latest.get(key))
+        self._latest[key] = model.solve(assembly, frequency, current * self.pattern, self._latest.get(key))
         return self._latest[key]
 
     def _covering(self, least: float, greatest: float) -> Array:

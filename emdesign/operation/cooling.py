@@ -1,11 +1,11 @@
-"""The temperatures that given losses cause: as a field, or as one temperature for the whole part.
+"""The temperatures that given losses cause: as a field, or from a thermal network.
 
 Several parts are equal, and each sheds its own share. A pair (2,) is of the windings and of the cores, in °C or watts.
 """
 
-import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,13 +19,14 @@ from emdesign.operation.heat_sources import HeatSources
 
 if TYPE_CHECKING:
     from emdesign.solvers.heat.conduction import HeatProblem, TemperatureField
+    from emdesign.solvers.heat.network import HeatPaths
 
 _FINENESS = {"coarse": 1.0, "normal": 1.0, "fine": 2.0}
 
 
 @dataclass(frozen=True)
 class Temperatures:
-    """What `losses` lead to. The materials are taken at `means`. `field` is None for the lumped estimate."""
+    """What `losses` lead to. The materials are taken at `means`. `field` is None for the network."""
 
     losses: Array
     air: float
@@ -36,7 +37,7 @@ class Temperatures:
 
 @dataclass(frozen=True)
 class Cooling:
-    """An assembly in its surroundings. The analytic model has the lumped estimate, and every other the field."""
+    """An assembly in its surroundings. The analytic model has a thermal network, and every other the field."""
 
     assembly: Assembly
     surroundings: Surroundings
@@ -44,18 +45,21 @@ class Cooling:
 
     @property
     def is_lumped(self) -> bool:
-        return self.model.family == "analytic"
+        return bool(self.model.solver.heat)
 
     @cached_property
     def _problem(self) -> "HeatProblem":
         return _meshed(self.assembly.parts[0], _FINENESS[self.model.resolution])
 
     @cached_property
+    def _paths(self) -> "HeatPaths":
+        paths_of = resolve_name(f"emdesign.solvers.{self.model.solver.heat}")
+        paths: HeatPaths = paths_of(self.assembly.parts[0].shape)
+        return paths
+
+    @cached_property
     def _area(self) -> float:
-        if not self.is_lumped:
-            return self._problem.section.cooled_area
-        radius, height = self.assembly.parts[0].envelope
-        return 2 * math.pi * radius * (radius + height)
+        return float(self._paths.cooled_area if self.is_lumped else self._problem.section.cooled_area)
 
     def even_temperature(self, losses: Array) -> float:
         """That which the part would have if it conducted perfectly."""
@@ -65,8 +69,10 @@ class Cooling:
         """For `losses` that are spread as the `sources` are."""
         air = self.surroundings.air
         if self.is_lumped:
-            even = np.full(2, self.even_temperature(losses))
-            return Temperatures(losses, air, even, even)
+            own = (losses / len(self.assembly.parts)).tolist()
+            winding, hot_spot, core = self._paths.rises(*own, self.surroundings, self.even_temperature(losses))
+            rises = [(winding, core), (hot_spot, core)] if self.assembly.cores else [(winding,) * 2, (hot_spot,) * 2]
+            return Temperatures(losses, air, *(air + np.array(rises)))
         field = self._problem.solve(*sources.in_first_part(losses), self.surroundings, sources.core_pattern)
         return Temperatures(losses, air, field.means, field.hot_spots, field)
 

@@ -6,12 +6,16 @@ from emdesign.geometries.component import SMALLEST
 from emdesign.geometries.core_path import path_of
 from emdesign.geometries.core_set import USUAL_GRADE
 from emdesign.geometries.core_shape import CoreShape
+from emdesign.geometries.fit import room_in_window, row_length
 from emdesign.solvers.core_set.analytic.circuit import round_the_outside
+from emdesign.solvers.core_set.heat import Window, window_paths
+from emdesign.solvers.heat.network import HeatPaths
 from emdesign.solvers.sizing import Columns, Sizing, layering, sized_wire
 
 # The reluctance that saturation adds goes about as this power of the flux density, so the narrow pieces count most.
 _KNEE = 6
 _ENAMELLED = ("enamel", "enamel_grade", "litz")
+_STACKED_OUTSIDE = 0.55  # of an E core's outside, about: what each further set of a stack adds
 _SMALL_GAP = 20e-6  # metres: about as much reluctance as a ferrite set's own
 
 
@@ -31,12 +35,13 @@ def sizing(keys: Columns) -> Sizing:
     pitch, first = 2 * wire.radius + layer_gap, clearance + wire.radius
     last = first + (layers - 1) * pitch
     build = last + wire.radius + enamel
-    length = per_layer * wires * (2 * wire.radius + turn_gap) - turn_gap + 2 * enamel
+    length = row_length(per_layer * wires, 2 * wire.radius, turn_gap, enamel)
     outer_gap = keys.get("spacer", 0.0) + residual
     window_height, gap = 2 * half_height + outer_gap, keys.get("gap", 0.0) + outer_gap
+    room_across, room_along = room_in_window((width, window_height), clearance - enamel, rim, flange)
     margins = (
-        (window_height - 2 * np.maximum(flange, SMALLEST)) / length - 1,
-        (width - np.maximum(rim, SMALLEST)) / build - 1,
+        room_along / length - 1,
+        room_across / row_length(layers, 2 * wire.radius, layer_gap, enamel) - 1,
         1 - gap / window_height,
         np.where((stacks > 1) & (depth == 0), -1.0, filled),
     )
@@ -52,6 +57,20 @@ def sizing(keys: Columns) -> Sizing:
     of_fringing = 2 * np.arctan(length / (2 * distance)) / (np.pi**2 * distance * length * gaps)
     in_gap = gap / (gap + _SMALL_GAP)
     stacked_reach = np.sqrt(reach**2 + (stacks**2 - 1) * depth**2 / 4)
+
+    def heat_paths() -> HeatPaths:
+        one = Window(*keys.of("shape", Window.of))
+        outside_area = one.outside * (1 + (stacks - 1) * _STACKED_OUTSIDE)
+        return window_paths(
+            one._replace(leg_perimeter=perimeter, leg_area=stacks * leg_area, outside=outside_area),
+            wire.section,
+            tube=tube,
+            clearance=clearance,
+            counts=(layers, per_layer * wires),
+            sizes=(2 * wire.radius, 2 * wire.radius),
+            gaps=(layer_gap, turn_gap),
+        )
+
     return Sizing(
         margins=margins,
         wire=wire,
@@ -66,6 +85,7 @@ def sizing(keys: Columns) -> Sizing:
         radius=np.maximum(stacked_reach, np.hypot(leg_width, stacks * depth) / 2 + build),
         height=set_height + outer_gap,
         window_area=width * window_height,
+        heat_paths=heat_paths,
     )
 
 

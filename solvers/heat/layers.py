@@ -17,11 +17,11 @@ from emdesign.geometries.assembly import Part
 from emdesign.geometries.solids import Rectangle
 from emdesign.geometries.turns import CoaxialTurns, OblongTurns, ToroidalTurns
 from emdesign.geometries.wires import RoundWire, TurnBlock, Wire
-from emdesign.materials.thermal import ENAMEL, air_conductivity, metal_conductivity
+from emdesign.materials.thermal import ENAMEL, metal_conductivity
 from emdesign.solvers.heat.girth import Girth
+from emdesign.solvers.heat.network import AIR_BETWEEN_TURNS, stranded_resistivity
 from emdesign.solvers.heat.wire_row import sheet_offset
 
-_AIR = air_conductivity(75.0)  # between turns, at a usual temperature. 50 K change it by an eighth.
 _THINNEST = 0.05  # wire radii: half of a sheet, which must have some thickness
 _CLOSEST = 1e-3  # of their size: bare flat wires never touch more closely
 _DIGITS = 9  # of a metre, to which the turns of one layer are in line
@@ -90,7 +90,7 @@ def _diagonal(rectangle: Rectangle) -> tuple[complex, complex]:
 
 def _enamel_as_air(wire: Wire) -> float:
     """The thickness of air that resists heat as the wire's enamel does."""
-    return wire.enamel * _AIR / ENAMEL
+    return wire.enamel * AIR_BETWEEN_TURNS / ENAMEL
 
 
 def _half_thickness(wire: RoundWire, room: float, pitch: float) -> float:
@@ -115,10 +115,9 @@ def _circumference(wire: Wire) -> float:
 
 
 def _across(wire: Wire) -> float:
-    """The conductivity across a conductor. For strands in air it is Maxwell's, k·(1 + f) / (1 − f), a lower bound."""
+    """The conductivity across a conductor."""
     if isinstance(wire, TurnBlock) or (isinstance(wire, RoundWire) and wire.strands > 1):
-        fill = wire.metal_area / wire.area
-        return _AIR * (1 + fill) / (1 - fill)
+        return 1 / stranded_resistivity(wire.metal_area / wire.area)
     return metal_conductivity(wire.metal)
 
 
@@ -187,7 +186,7 @@ class _Line:
         if count > 1:
             # For each metre of a turn: to the next through the air, and along the wire itself.
             turn_length = float(girth.length(self.centres.real.mean()))
-            in_series = between / _AIR + 2 * outside.imag / across
+            in_series = between / AIR_BETWEEN_TURNS + 2 * outside.imag / across
             through_air = 2 * outside.real / in_series
             through_wire = metal_conductivity(wire.metal) * wire.metal_area / turn_length**2
             along = (through_air + through_wire) * pitch / (sides.sum() * coverage)

@@ -4,8 +4,9 @@ import numpy as np
 
 from emdesign.geometries.catalogue import Toroid
 from emdesign.geometries.choke import Choke
-from emdesign.geometries.component import SMALLEST
+from emdesign.geometries.fit import room_in_hole
 from emdesign.materials import Core
+from emdesign.solvers.ring.heat import ring_paths
 from emdesign.solvers.sizing import Columns, Sizing, layering, sized_wire
 
 
@@ -16,14 +17,13 @@ def sizing(keys: Columns) -> Sizing:
     sectors = 1 if keys.get("arrangement") == "bifilar" else windings
     wire = sized_wire(keys)
     per_layer, mean_layer, filled = layering(keys)
-    pitch = 2 * wire.radius + keys.get("layer_gap", Choke.layer_gap)
-    first = keys.get("core_clearance", coating + wire.enamel) + wire.radius
+    layer_gap, clearance = keys.get("layer_gap", Choke.layer_gap), keys.get("core_clearance", coating + wire.enamel)
+    pitch, first = 2 * wire.radius + layer_gap, clearance + wire.radius
     last, outside_radius = first + (layers - 1) * pitch, wire.radius + wire.enamel
 
     def room(offset: np.ndarray, turns: np.ndarray) -> np.ndarray:
-        slots = np.maximum(turns, 1) * windings / sectors
-        apart = np.where(slots > 1, span / slots, 2 * np.pi / sectors)
-        return ((inner - offset) * np.sin(np.minimum(apart, np.pi) / 2) - SMALLEST / 2) / outside_radius - 1
+        wires = np.maximum(turns, 1) * windings / sectors
+        return room_in_hole(inner - offset, wires, span, sectors, outside_radius) / outside_radius
 
     of_last = room(last, keys.get("turns") - (layers - 1) * per_layer)
     of_last_full = room(np.maximum(last - pitch, first), per_layer)
@@ -51,6 +51,16 @@ def sizing(keys: Columns) -> Sizing:
         radius=outer + last + outside_radius,
         height=height + 2 * (last + outside_radius),
         window_area=np.pi * inner**2,
+        heat_paths=lambda: ring_paths(
+            (inner, outer, height),
+            wire.section,
+            clearance=clearance,
+            layers=layers,
+            layer_gap=layer_gap,
+            sectors=sectors,
+            span=span,
+            per_layer=windings * per_layer,
+        ),
         leakage_permeance=leakage,
     )
 

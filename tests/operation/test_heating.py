@@ -13,6 +13,7 @@ from emdesign.operation.heat_sources import HeatSources
 ROD = Path(__file__).parent / "cases/rod_inductor.toml"
 RING = {"kind": "choke", **KINDS["choke"].example, "core": "N30", "winding_span": "160 deg"}
 WARM = {"frequency": "50 Hz", "current_rms": "8 A", "ambient_temperature": "40 degC"}
+LITZ = "180 x 0.071 mm"
 
 
 def solved(component, point, model=None):
@@ -86,3 +87,21 @@ def test_the_turns_beside_an_e_cores_gap_get_the_most_heat():
     in_turns, _ = sources.in_first_part(sources.losses)
     assert in_turns.argmax() == 6
     assert in_turns[6] > 4 * in_turns[0]
+
+
+@pytest.mark.parametrize(
+    ("component", "current"),
+    [
+        ({"kind": "core_set", "shape": "PQ 32/30", "gap": "0.5 mm", "turns": 24, "layers": 3, "litz": LITZ}, "4 A"),
+        ({"kind": "core_set", "shape": "E 25/13/7", "turns": 90, "layers": 4, "wire_radius": "0.25 mm"}, "1.5 A"),
+        ({"kind": "solenoid", **KINDS["solenoid"].example, "turns": 30, "layers": 3}, "4 A"),
+        (RING, "8 A"),
+    ],
+)
+@pytest.mark.parametrize("cooling", [{}, {"mounting_resistance": "8 K/W", "mounting_temperature": "55 degC"}])
+def test_the_thermal_network_agrees_with_the_field(component, current, cooling):
+    at = solved(component | {"core": {"mu_r": 2000}}, WARM | {"current_rms": current} | cooling, "analytic").operation
+    as_field = Cooling(at.assembly, at.point.surroundings, FieldModel.named("fe2d", at.assembly))
+    field = as_field.temperatures(HeatSources(at), at.temperatures.losses)
+    assert at.temperatures.hot_spots.max() - 40 == pytest.approx(field.hot_spots.max() - 40, rel=0.15)
+    assert at.temperatures.means - 40 == pytest.approx(field.means - 40, rel=0.25)

@@ -3,6 +3,7 @@
 Shapes: M moments of the line cycle, n designs.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from emdesign.materials import Conductor
 from emdesign.operation.magnetic_circuit import SATURATED
 from emdesign.operation.sizing.cores import CoreTables
 from emdesign.operation.sizing.drive import Drive
+from emdesign.solvers.heat.network import HeatPaths, Rises
 from emdesign.solvers.sizing import Sizing
 
 # W/(m²·K) of a small part in still air, by convection and radiation, and the kelvin in which that doubles.
@@ -42,11 +44,13 @@ class Figures:
         self._warming = self._conductivity / metal.at(drive.temperature + 1).conductivity - 1
         self.leakage_inductance = MU0 * turns**2 * size.leakage_permeance
 
-        self._operate(np.zeros(len(core)))
+        self._operate(*np.zeros((2, len(core))))
         if drive.warms:
-            self._operate(self.temperature_rise)
+            of_winding, _, of_core = self._rises
+            self._operate(of_winding, of_core)
 
-    def _operate(self, rise: Array) -> None:
+    def _operate(self, winding_rise: Array, rise: Array) -> None:
+        """With the winding and the core so many kelvin above the operating point's temperature."""
         size, turns, core, drive, tables = self.size, self.turns, self.core, self.drive, self.tables
         self._left = tables.saturation_left(core, rise)
         permeability = tables.permeability(core, rise)
@@ -68,7 +72,7 @@ class Figures:
         amplitude = (swing / 2 + self._common_flux) / size.area
         in_core = drive.shares @ tables.loss_density(core, rise, amplitude, bias) * size.area * self._length
 
-        conductivity = self._conductivity / (1 + self._warming * rise)
+        conductivity = self._conductivity / (1 + self._warming * winding_rise)
         self.dc_resistance = self._wire_length / (conductivity * self._metal_area)
         depths = size.wire.strand_radius * np.sqrt(np.pi * drive.frequency * MU0 * conductivity)
         skin, proximity = drive.eddy_factors(depths)
@@ -129,16 +133,38 @@ class Figures:
     def dc_loss(self) -> Array:
         return self.losses.direct
 
+    @cached_property
+    def _heat_paths(self) -> HeatPaths:
+        return self.size.heat_paths()
+
+    @property
+    def _rises(self) -> Rises:
+        """The surface's is about the root of rise · (1 + rise / `_COOLING_DOUBLES`) = loss / (`_COOLING` · area)."""
+        paths, surroundings = self._heat_paths, self.drive.point.surroundings
+        root = np.sqrt(1 + 4 * self.loss / (_COOLING * paths.cooled_area * _COOLING_DOUBLES))
+        surface = surroundings.air + np.minimum(_COOLING_DOUBLES / 2 * (root - 1), _HOTTEST)
+        rises = paths.rises(self.winding_loss, self.core_loss, surroundings, surface)
+        return Rises(*(np.clip(np.nan_to_num(each, nan=_HOTTEST), 0, _HOTTEST) for each in rises))
+
     @property
     def temperature_rise(self) -> Array:
-        """The root of rise · (1 + rise / `_COOLING_DOUBLES`) = loss / (`_COOLING` · area)."""
-        area = 2 * np.pi * self.size.radius * (self.size.radius + self.size.height)
-        root = np.sqrt(1 + 4 * self.loss / (_COOLING * area * _COOLING_DOUBLES))
-        return np.minimum(_COOLING_DOUBLES / 2 * (root - 1), _HOTTEST)
+        _, hot_spot, core = self._rises
+        return np.maximum(hot_spot, core)
+
+    def _temperature(self, rise: Array) -> Array:
+        return self.drive.temperature + rise * (self.drive.point.temperature is None)
 
     @property
     def hot_spot_temperature(self) -> Array:
-        return self.drive.temperature + self.temperature_rise * (self.drive.point.temperature is None)
+        return self._temperature(self.temperature_rise)
+
+    @property
+    def winding_temperature(self) -> Array:
+        return self._temperature(self._rises.hot_spot)
+
+    @property
+    def core_temperature(self) -> Array:
+        return self._temperature(self._rises.core)
 
     @property
     def envelope_volume(self) -> Array:
@@ -181,4 +207,3 @@ class Figures:
 
     common_mode_inductance = terminal_inductance = inductance
     common_mode_impedance = impedance
-    winding_temperature = core_temperature = hot_spot_temperature
