@@ -5,12 +5,15 @@ comment that holds only a file's name is saved under it.
 """
 
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+
+from emdesign.study.document import bundled
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -38,8 +41,29 @@ def test_the_examples_run(page, command, tmp_path, monkeypatch):
                     assert "rror" not in done.stdout + done.stderr
 
 
+def prose(page):
+    return re.sub(r"(?ms)^```.*?^```", "", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    return {
+        re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in re.findall(r"(?m)^#+ (.*)", prose(page))
+    }
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
-    text = re.sub(r"(?ms)^```.*?^```", "", page.read_text(encoding="utf-8"))
-    targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", text)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose(page)):
+        target = page.parent / file if file else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def test_the_api_reference_is_that_of_the_docstrings():
+    made = runpy.run_path(str(ROOT / "docs/make_api.py"))["page"]()
+    assert (ROOT / "docs/api.md").read_text(encoding="utf-8") == made, "Run python docs/make_api.py"
+
+
+def test_the_gallery_shows_every_bundled_study():
+    assert set(bundled()) <= anchors(ROOT / "docs/gallery.md")
