@@ -48,6 +48,11 @@ class Pose:
         """Whether the part's own plane z = 0 is the assembly's."""
         return self.rows[2][2] == 1 and self.centre[2] == 0
 
+    @property
+    def is_vertical(self) -> bool:
+        """Whether its own z axis is nearer to the vertical than to level."""
+        return abs(self.rows[2][2]) > math.sqrt(0.5)
+
     def place(self, points: Array) -> Array:
         """Where the part's own points (…, 3) lie."""
         return points @ self.frame.T + self.centre
