@@ -4,3 +4,4 @@ import math
 
 MU0 = 4e-7 * math.pi
 EPSILON0 = 8.8541878188e-12
+ZERO_CELSIUS = 273.15

@@ -1,5 +1,6 @@
-"""Quadrature and interpolation in one dimension."""
+"""Quadrature and interpolation in one dimension, and least squares with no negative weight."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -33,6 +34,16 @@ def gauss_panels(breaks: Array, count: int) -> tuple[Array, Array]:
     return breaks[:-1, None] + widths * points, widths * weights
 
 
+def hat_functions(nodes: Array | Sequence[float], x: Array | float) -> Array:
+    """(N, …): each node's weight in linear interpolation at x. Beyond either end, the outermost node has it all.
+
+    Args:
+        nodes: (N,), rising.
+        x: (…), where to interpolate.
+    """
+    return np.array([np.interp(x, nodes, hat) for hat in np.eye(len(nodes))])
+
+
 def lagrange_stencils(nodes: Array, x: Array, count: int) -> tuple[Array, Array]:
     """Piecewise Lagrange interpolation: the indices (…, count) of the nodes round each x, and their weights.
 
@@ -60,3 +71,15 @@ def lagrange_matrix(nodes: Array, x: Array, count: int) -> Array:
     matrix = np.zeros((*x.shape, len(nodes)))
     np.put_along_axis(matrix, indices, weights, axis=-1)
     return matrix
+
+
+def nonnegative_fit(terms: Array, target: Array) -> Array:
+    """The weights (N,), none negative, with which the columns of `terms` (rows, N) come nearest to `target` (rows,).
+
+    Few of them are above zero, so this picks terms from a grid with no starting guess and no local minimum.
+    """
+    from scipy.optimize import nnls
+
+    norms = np.linalg.norm(terms, axis=0).clip(1e-300)
+    # Neighbouring terms of a grid are nearly alike, and SciPy's own limit of 3 iterations a term is then too low.
+    return nnls(terms / norms, target, maxiter=30 * len(norms))[0] / norms

@@ -78,26 +78,31 @@ def toroid(name: str) -> Toroid:
 def any_shape(name: str) -> CoreShape | Toroid:
     """A core set's, or a toroid."""
     words = _words(name)
-    return (
-        toroid(name)
-        if (words[0] == "t" and name not in _rows("shapes")) or words in _by_words("toroids")
-        else core_shape(name)
-    )
+    is_toroid = (words[0] == "t" and name not in _rows("shapes")) or words in _by_words("toroids")
+    return toroid(name) if is_toroid else core_shape(name)
 
 
 def figures_of(shape: CoreShape | Toroid) -> dict[str, float]:
     """The effective section and length, the least section, the window, and the bare core's envelope."""
     if isinstance(shape, CoreShape):
         path = path_of(shape)
-        figures = path.effective_area, path.effective_length, path.areas.min(), shape.window_area, shape.envelope_volume
-    else:
-        # IEC 60205, for a ring with sharp edges.
-        logarithm, inverse_width = math.log(shape.A / shape.B), 2 / shape.B - 2 / shape.A
-        effective = shape.C * logarithm**2 / inverse_width, 2 * math.pi * logarithm / inverse_width
-        hole = math.pi * (shape.B / 2 - shape.coating) ** 2
-        figures = *effective, (shape.A - shape.B) / 2 * shape.C, hole, math.pi * shape.A**2 / 4 * shape.C
-    names = "effective_area", "effective_length", "least_area", "window_area", "envelope_volume"
-    return dict(zip(names, map(float, figures), strict=True))
+        return {
+            "effective_area": path.effective_area,
+            "effective_length": path.effective_length,
+            "least_area": float(path.areas.min()),
+            "window_area": shape.window_area,
+            "envelope_volume": shape.envelope_volume,
+        }
+    # IEC 60205, for a ring with sharp edges.
+    logarithm = math.log(shape.A / shape.B)
+    inverse_width = 2 / shape.B - 2 / shape.A
+    return {
+        "effective_area": shape.C * logarithm**2 / inverse_width,
+        "effective_length": 2 * math.pi * logarithm / inverse_width,
+        "least_area": (shape.A - shape.B) / 2 * shape.C,
+        "window_area": math.pi * (shape.B / 2 - shape.coating) ** 2,
+        "envelope_volume": math.pi * shape.A**2 / 4 * shape.C,
+    }
 
 
 def shape_names(families: Iterable[str] = PLANS) -> list[str]:

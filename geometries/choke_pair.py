@@ -83,7 +83,7 @@ class ChokePair(Component):
         """At which the enclosing cylinders touch, from the direction that separates them soonest."""
         radius, height = self.choke.envelope
         axes = np.array([pose.frame[:, 2] for pose in self.poses])
-        # Cylinders part soonest along or across an axis, or else near the line between them: within 1.5 rad of it.
+        # Cylinders part soonest along or across an axis, or else within nearly a right angle of the line between them.
         squarely = np.arctan2(axes[:, 1], axes[:, 0])[:, None] + np.pi / 2 * np.arange(4)
         bearings = np.concatenate([self.angle + np.linspace(-1.5, 1.5, 61), squarely.ravel()])
         towards = np.cos(bearings - self.angle)

@@ -1,7 +1,7 @@
 """A winding on the centre leg of two core halves, about the z axis and centred on z = 0."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
@@ -142,7 +142,7 @@ class CoreSet(Layered):
     def build_notes(self) -> dict[str, str]:
         halves, bobbin = self.halves, self.fitted_bobbin
         sizes = (halves.A, 2 * halves.B, halves.C) if halves.C else (halves.A, 2 * halves.B)
-        gaps = f", as {self.gaps} equal gaps" * (self.gaps > 1)
+        gaps = f", as {self.gaps} equal gaps" if self.gaps > 1 else ""
         tube, flange = show(bobbin.tube, "m", 3), show(bobbin.flange, "m", 3)
         return {
             "size of the set": " × ".join(f"{1e3 * size:.4g}" for size in sizes) + " mm",
@@ -220,29 +220,36 @@ class CoreSet(Layered):
         return float(across), float(along)
 
     def _what_would_fit(self) -> str:
-        size, room = self._winding_size, self._room
-        most_layers, per_layer = (
-            max(int((length + gap - 2 * self.enamel) / (count * pitch)), 0)
-            for length, gap, pitch, count in zip(
-                room, (self.layer_gap, self.turn_gap), self.pitches, self.bundle, strict=True
-            )
-        )
-        advice = []
-        if self.turns <= most_layers * per_layer:
-            advice.append(f"layers = {-(-self.turns // per_layer)}")
-        elif most_layers * per_layer:
-            advice.append(f"at most {most_layers * per_layer} turns, with layers = {most_layers}")
-        width = self.conductor.width - max(size[0] - room[0], 0) / self.radial_count
-        height = self.conductor.height - max(size[1] - room[1], 0) / (self.turns_per_layer * self.bundle[1])
-        if min(width, height) > FINEST_WIRE:
-            flat = f"wire_width up to {_rounded_down(width)} and wire_height up to {_rounded_down(height)}"
-            advice.append(f"wire_radius up to {_rounded_down(min(width, height) / 2)}" if self.wire_radius else flat)
-        needed, offered = (" by ".join(show(max(each, 0), "m", 3) for each in pair) for pair in (size, room))
+        advice = [*self._counts_that_fit(), *self._wire_that_fits(), "a larger shape"]
         where = self.shape.name or "the core's window"
         return (
-            f"the winding does not fit {where}: it is {needed} (away from the leg, and along it), and there is room "
-            f"for {offered}. Use {', or '.join([*advice, 'a larger shape'])}."
+            f"the winding does not fit {where}: it is {_by(self._winding_size)} (away from the leg, and along it), "
+            f"and there is room for {_by(self._room)}. Use {', or '.join(advice)}."
         )
+
+    def _counts_that_fit(self) -> Iterator[str]:
+        """Other layers for these turns, or else fewer turns, if any fit."""
+        room_across, room_along = self._room
+        across, along = self.pitches
+        stacked, abreast = self.bundle
+        layers = max(int((room_across + self.layer_gap - 2 * self.enamel) / (stacked * across)), 0)
+        per_layer = max(int((room_along + self.turn_gap - 2 * self.enamel) / (abreast * along)), 0)
+        if self.turns <= layers * per_layer:
+            yield f"layers = {math.ceil(self.turns / per_layer)}"
+        elif layers and per_layer:
+            yield f"at most {layers * per_layer} turns, with layers = {layers}"
+
+    def _wire_that_fits(self) -> Iterator[str]:
+        """A thinner wire for these turns and layers, if one is made."""
+        too_wide, too_high = (max(size - room, 0) for size, room in zip(self._winding_size, self._room, strict=True))
+        width = self.conductor.width - too_wide / self.radial_count
+        height = self.conductor.height - too_high / (self.turns_per_layer * self.bundle[1])
+        if min(width, height) <= FINEST_WIRE:
+            return
+        if self.wire_radius:
+            yield f"wire_radius up to {_rounded_down(min(width, height) / 2)}"
+        else:
+            yield f"wire_width up to {_rounded_down(width)} and wire_height up to {_rounded_down(height)}"
 
     @cached_property
     def rings(self) -> tuple[CoaxialTurns, ...]:
@@ -267,9 +274,8 @@ class CoreSet(Layered):
         )
         closed = shape.plan.walls and not self.gap and not self.spacer
         assert self.core is not None
-        core = Region(
-            "core", self._solid(), self.core, float(path.areas.min()), path.core_factor if closed else math.inf
-        )
+        core_factor = path.core_factor if closed else math.inf
+        core = Region("core", self._solid(), self.core, float(path.areas.min()), core_factor)
         winding = Winding("winding", self.conductor, rows, parallel=self.parallel)
         return Assembly.of([core], [winding], shape=self, tube=self._tube)
 
@@ -283,8 +289,12 @@ class CoreSet(Layered):
         return Rectangle(leg + _PLAY * bobbin.tube, leg + bobbin.tube, -end, end)
 
     def _solid(self) -> Solid:
-        shape, plan, inner, mated = self.halves, self.halves.plan, self.window_height / 2, self.outer_gap / 2
-        outer, bore = inner + shape.B - shape.D, shape.H / 2
+        shape, plan = self.halves, self.halves.plan
+        bore = shape.H / 2
+        # The heights of the upper half's mating face, and of its yoke's two faces.
+        mated = self.outer_gap / 2
+        inner = self.window_height / 2
+        outer = inner + shape.B - shape.D
         yokes = [(-outer, -inner), (inner, outer)]
         walls = [(-inner, -mated), (mated, inner)] if mated else [(-inner, inner)]
         if shape.is_revolved:
@@ -301,6 +311,10 @@ def _usual_insulation(keys: Mapping[str, Any]) -> float:
         return enamel_thickness(keys["wire_radius"], USUAL_GRADE)
     thickness = min(keys.get("wire_width", 0.0), keys.get("wire_height", 0.0))
     return min(max(FLAT_ENAMEL * thickness / THINNEST_FLAT, FOIL_FILM), FLAT_ENAMEL)
+
+
+def _by(sides: tuple[float, float]) -> str:
+    return " by ".join(show(max(side, 0), "m", 3) for side in sides)
 
 
 def _rounded_down(length: float) -> str:

@@ -12,8 +12,8 @@ from emdesign.geometries.assembly import Material, Region, Winding
 from emdesign.geometries.component import LARGEST, SMALLEST, check_lengths
 from emdesign.geometries.solids import Rectangle, Revolved
 from emdesign.geometries.turns import CoaxialTurns
-from emdesign.geometries.wires import DENSEST_PACKING, RectangularWire, RoundWire, TurnBlock, Wire
-from emdesign.geometries.wound import MOST_TURNS
+from emdesign.geometries.wires import DENSEST_PACKING, ENAMEL_PERMITTIVITY, RectangularWire, RoundWire, TurnBlock, Wire
+from emdesign.geometries.wound import MOST_TURNS, check_insulation, turns_in_layers
 from emdesign.materials import COPPER, Conductor, Core, Dielectric
 from emdesign.units import Length, show
 
@@ -85,7 +85,7 @@ class RevolvedWinding:
     wire_height: Length | None = None  # in z
     wire: Conductor = COPPER
     enamel: Length = 0.0
-    enamel_permittivity: float = 3.5
+    enamel_permittivity: float = ENAMEL_PERMITTIVITY
     strands: int = 1
     strand_radius: Length = 0.0
     current: float | None = None  # over the first winding's. By default any other is open.
@@ -102,9 +102,7 @@ class RevolvedWinding:
 
     @property
     def _conductor(self) -> Wire:
-        check_lengths(self, "enamel", "strand_radius", least=0)
-        if not self.enamel_permittivity >= 1:
-            raise BuildError(f"enamel_permittivity = {self.enamel_permittivity} must be at least 1.")
+        check_insulation(self)
         insulation = self.enamel, self.enamel_permittivity
         if self.wire_radius is not None and self.wire_width is None and self.wire_height is None:
             check_lengths(self, "wire_radius")
@@ -121,7 +119,8 @@ class RevolvedWinding:
     def _rows(self, turns: int) -> tuple[CoaxialTurns, ...]:
         """Layer by layer, and in each layer wire by wire."""
         self._check_counts(turns)
-        per_layer = math.ceil(turns / self.layers)
+        counts = turns_in_layers(turns, self.layers)
+        per_layer = counts[0]
         first = _point("first", self.first, needed=True)
         step = _point("step", self.step, needed=per_layer > 1)
         layer_step = _point("layer_step", self.layer_step, needed=self.layers > 1)
@@ -129,8 +128,7 @@ class RevolvedWinding:
         wire_step = wire_step or step / self.parallel
 
         rows = []
-        for layer in range(self.layers):
-            count = min(per_layer, turns - layer * per_layer)
+        for layer, count in enumerate(counts):
             start = first + layer * layer_step
             start, onwards = (start + (per_layer - 1) * step, -step) if layer % 2 else (start, step)
             rows += [CoaxialTurns(count, start + wire * wire_step, onwards) for wire in range(self.parallel)]
@@ -139,8 +137,6 @@ class RevolvedWinding:
     def _check_counts(self, turns: int) -> None:
         if not 1 <= turns <= MOST_TURNS:
             raise BuildError(f"turns = {turns} is outside the limit of 1 to {MOST_TURNS}. For more, give r and z.")
-        if not 1 <= self.layers <= turns or (self.layers - 1) * math.ceil(turns / self.layers) >= turns:
-            raise BuildError(f"turns = {turns} cannot fill layers = {self.layers}. Use fewer layers.")
         if not 1 <= self.parallel <= MOST_IN_PARALLEL:
             raise BuildError(f"parallel = {self.parallel} is outside the limit of 1 to {MOST_IN_PARALLEL}.")
 

@@ -7,6 +7,7 @@ from emdesign.errors import BuildError
 from emdesign.materials import COPPER, Conductor
 
 DENSEST_PACKING = math.pi / math.sqrt(12)  # of equal circles in a plane
+ENAMEL_PERMITTIVITY = 3.5  # relative, where a study gives none
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class RoundWire:
     radius: float
     metal: Conductor = COPPER
     enamel: float = 0.0  # its thickness
-    enamel_permittivity: float = 3.5  # relative
+    enamel_permittivity: float = ENAMEL_PERMITTIVITY
     strands: int = 1
     strand_radius: float = 0.0
 
@@ -65,7 +66,7 @@ class RectangularWire:
     height: float
     metal: Conductor = COPPER
     enamel: float = 0.0  # its thickness
-    enamel_permittivity: float = 3.5  # relative
+    enamel_permittivity: float = ENAMEL_PERMITTIVITY
 
     passes = 1
 

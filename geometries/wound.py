@@ -1,5 +1,6 @@
 """What every wound component has: turns in layers, and perhaps a core."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,12 +9,28 @@ from typing import Any, ClassVar
 from emdesign.arrays import Array
 from emdesign.errors import BuildError
 from emdesign.geometries.component import Component, check_lengths, with_named
-from emdesign.geometries.wires import DENSEST_PACKING, RoundWire
+from emdesign.geometries.wires import DENSEST_PACKING, ENAMEL_PERMITTIVITY, RoundWire
 from emdesign.materials import COPPER, Conductor, Core
 from emdesign.materials.wire_catalogue import GRADES, Litz, enamel_thickness
 from emdesign.units import Length, show
 
 MOST_TURNS = 1000
+
+
+def turns_in_layers(turns: int, layers: int) -> list[int]:
+    """How many each layer has. All but the last are full. Raises `BuildError` if that leaves the last one empty."""
+    if 1 <= layers <= turns:
+        full = math.ceil(turns / layers)
+        if (rest := turns - (layers - 1) * full) > 0:
+            return [full] * (layers - 1) + [rest]
+    raise BuildError(f"turns = {turns} cannot fill layers = {layers}. Use fewer layers.")
+
+
+def check_insulation(winding: Any) -> None:
+    """Of a table with the keys `enamel`, `enamel_permittivity` and `strand_radius`."""
+    check_lengths(winding, "enamel", "strand_radius", least=0)
+    if not winding.enamel_permittivity >= 1:
+        raise BuildError(f"enamel_permittivity = {winding.enamel_permittivity} must be at least 1.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +46,7 @@ class Layered(Component):
     wire: Conductor = COPPER
     layers: int = 1
     enamel: Length = 0.0
-    enamel_permittivity: float = 3.5
+    enamel_permittivity: float = ENAMEL_PERMITTIVITY
     strands: int = 1
     strand_radius: Length = 0.0
     litz: Litz | None = field(default=None, repr=False)
@@ -50,25 +67,22 @@ class Layered(Component):
     def __post_init__(self) -> None:
         if not 1 <= self.turns <= MOST_TURNS:
             raise BuildError(f"turns = {self.turns} is outside the limit of 1 to {MOST_TURNS}.")
-        if not 1 <= self.layers <= self.turns or (self.layers - 1) * self.turns_per_layer >= self.turns:
-            raise BuildError(f"turns = {self.turns} cannot fill layers = {self.layers}. Use fewer layers.")
+        turns_in_layers(self.turns, self.layers)
         check_lengths(self, "core_clearance")
-        check_lengths(self, "enamel", "strand_radius", least=0)
+        check_insulation(self)
         if self.core is not None and self.enamel > self.core_clearance:
             raise BuildError(f"enamel = {show(self.enamel, 'm')} is thicker than core_clearance, which includes it.")
-        if not self.enamel_permittivity >= 1:
-            raise BuildError(f"enamel_permittivity = {self.enamel_permittivity} must be at least 1.")
         self.round_wire.check_strands()
 
     @property
     def turns_per_layer(self) -> int:
         """Of each layer but the last, which takes the rest."""
-        return -(-self.turns // self.layers)
+        return -(-self.turns // self.layers)  # rounded up, in a way that passes on the NaN of a link without a value
 
     @property
     def layer_turns(self) -> list[int]:
         """How many turns each layer has, from the core outwards."""
-        return [min(self.turns_per_layer, self.turns - k * self.turns_per_layer) for k in range(self.layers)]
+        return turns_in_layers(self.turns, self.layers)
 
     @cached_property
     def round_wire(self) -> RoundWire:

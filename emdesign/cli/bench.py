@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from emdesign.cli import options, output
-from emdesign.cli.design import print_result
 from emdesign.cli.options import Texts, folder, opened
+from emdesign.cli.results import best_design, print_result
 from emdesign.errors import InputError
 
 
@@ -21,7 +21,7 @@ def ask(study: str, changes: Texts, allow_code: bool, as_json: bool, count: int,
     best = proposal.best
     output.print_warnings(proposal.warnings)
     if as_json:
-        found = best and {"design": best.design, "metrics": best.metrics.known, "feasible": best.feasible}
+        found = best and best_design(best)
         output.print_json(
             {"designs": proposal.designs, "form": proposal.form, "best": found, "warnings": proposal.warnings}
         )

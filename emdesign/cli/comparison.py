@@ -33,8 +33,7 @@ def compare(
     output.print_warnings(done.warnings)
     if as_json:
         tables = {"models": done.models.to_dict("records"), "variables": done.variables.to_dict("records")}
-        facts = {"evaluations": done.evaluations, "warnings": done.warnings, "seconds": done.seconds}
-        output.print_json(tables | facts | {"report": done.report})
+        output.print_json(tables | output.job_facts(done))
         return
     for grid in grids(done):
         output.print_rows(grid.caption, [grid.header, *grid.rows])

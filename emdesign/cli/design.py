@@ -10,11 +10,11 @@ import click
 
 from emdesign.cli import options, output
 from emdesign.cli.options import PATH, Texts, folder, opened
+from emdesign.cli.results import print_result, whole_result
 from emdesign.errors import InputError
 
 if TYPE_CHECKING:
     from emdesign.api import Study
-    from emdesign.jobs.result import Result
 
 INFEASIBLE = 3
 
@@ -98,7 +98,10 @@ def evaluate(
     output.print_warnings(warnings)
     if as_json:
         content = {"model": evaluation.model, "design": evaluation.design, "metrics": metrics}
-        output.print_json(content | {"warnings": warnings, "seconds": seconds} | ({"report": report} if report else {}))
+        facts: dict[str, Any] = {"warnings": warnings, "seconds": seconds}
+        if report:
+            facts["report"] = report
+        output.print_json(content | facts)
         return
     output.print_values(definition.title, stated(evaluation.values), definition.space.units)
     output.print_values(f"Metrics on {evaluation.model}", metrics, definition.metrics)
@@ -119,15 +122,7 @@ def run(study: str, changes: Texts, allow_code: bool, as_json: bool, out: Path |
         result = loaded.run(out=folder(loaded, out), progress=update, **workers)
     output.print_warnings(result.warnings)
     if as_json:
-        content = {"design": result.design, "metrics": result.metrics.known, "feasible": result.feasible}
-        if len(result.study.objectives) > 1:
-            content["front"] = [
-                {"design": t.step.design, "metrics": t.solved and t.solved.results} for t in result.pareto
-            ]
-        if result.prospects:
-            content |= result.prospects.table()
-        facts = {"evaluations": result.evaluations, "warnings": result.warnings, "seconds": result.seconds}
-        output.print_json(content | facts | {"report": result.report})
+        output.print_json(whole_result(result))
     else:
         from emdesign.report.values import counted
 
@@ -137,27 +132,6 @@ def run(study: str, changes: Texts, allow_code: bool, as_json: bool, out: Path |
         print(f"Report, with all figures: {result.report}")
     if not result.feasible:
         raise SystemExit(INFEASIBLE)
-
-
-def print_result(result: "Result") -> None:
-    from emdesign.report import prospects
-    from emdesign.report.headline import Headline
-    from emdesign.report.values import written
-
-    study, headline = result.study, Headline.of(result)
-    output.print_sentences(headline.verdict(searched=True), headline.part)
-    output.print_rows(f"On {headline.model}", headline.deciding)
-    output.print_rows("Best design" if result.feasible else "Closest design", headline.chosen)
-    if len(study.objectives) > 1 and result.feasible:
-        names = [*study.space.axes, *study.wanted]
-        units = study.space.units | study.metrics
-        rows = [trial.step.design | (trial.solved.results if trial.solved else {}) for trial in result.pareto]
-        output.print_rows(
-            "Pareto front", [names, *([written(n, row[n], units.get(n, "")) for n in names] for row in rows)]
-        )
-    output.print_rows("Runners-up", prospects.runners_up(result))
-    output.print_rows("What easing a constraint would give, estimated", prospects.easing(result))
-    output.print_sentences(prospects.verdict(result), prospects.at_bounds(result))
 
 
 @click.command()
@@ -182,13 +156,8 @@ def sweep(
         done = loaded.swept(out=out, progress=update, table=source, model=model or None, **workers)
     output.print_warnings(done.warnings)
     if as_json:
-        content = {
-            "table": done.file,
-            "points": len(done.table),
-            "failed": done.failed,
-            "evaluations": done.evaluations,
-        }
-        output.print_json(content | {"warnings": done.warnings, "seconds": done.seconds, "report": done.report})
+        content = {"table": done.file, "points": len(done.table), "failed": done.failed}
+        output.print_json(content | output.job_facts(done))
         return
     solves = sum(done.evaluations.values())
     print(f"{len(done.table)} rows, {done.failed} failed; {solves} new solves in {done.seconds:.2f} s.")
@@ -223,7 +192,10 @@ def export(
     if out is not None:
         out.mkdir(parents=True, exist_ok=True)
     written = loaded.export((out or Path()) / file, model, force=force, **design)
-    output.print_json({"file": written, "warnings": warnings}) if as_json else print(f"Wrote {written}")
+    if as_json:
+        output.print_json({"file": written, "warnings": warnings})
+    else:
+        print(f"Wrote {written}")
 
 
 @click.command()
@@ -244,4 +216,7 @@ def report(directory: Path, out: Path | None, force: bool, as_json: bool) -> Non
         warnings.append(f"{directory} is read-only, so the report is {path}. To choose its folder, add --out DIR.")
     write_report(done, path, force)
     output.print_warnings(warnings)
-    output.print_json({"report": path, "warnings": warnings}) if as_json else print(f"Report: {path}")
+    if as_json:
+        output.print_json({"report": path, "warnings": warnings})
+    else:
+        print(f"Report: {path}")

@@ -105,7 +105,7 @@ def _facts(core: "Core", frequency: float, amplitude: float, bias: float) -> dic
 def _row(name: str, facts: dict[str, Any]) -> tuple[str, ...]:
     saturation, curie = facts["saturation_flux_density"], facts["curie_temperature"]
     loss, band = facts["loss"], facts["loss_range"]
-    bound = "≤ " * (facts["loss_data"] == "bounded")
+    bound = "≤ " if facts["loss_data"] == "bounded" else ""
     return (
         name,
         facts["family"],
@@ -113,7 +113,7 @@ def _row(name: str, facts: dict[str, Any]) -> tuple[str, ...]:
         show(saturation, "T", 3) if saturation else "",
         f"{curie:g} °C" if curie else "",
         show(facts["valid_range"][1], "Hz", 3),
-        "saturates" if loss is None else f"{bound}{float(f'{loss / 1e3:.3g}'):g} kW/m³",
+        "saturates" if loss is None else f"{bound}{show(loss / 1e3, '', 3)} kW/m³",
         f"{facts['loss_data']}, {' to '.join(show(limit, 'Hz', 3) for limit in band)}" if band else "none",
     )
 

@@ -36,6 +36,11 @@ def print_json(content: Mapping[str, Any]) -> None:
     print(json.dumps(_strict(content), allow_nan=False))
 
 
+def job_facts(done: Any) -> dict[str, Any]:
+    """What the JSON of a run, a sweep and a comparison all end with."""
+    return {"evaluations": done.evaluations, "warnings": done.warnings, "seconds": done.seconds, "report": done.report}
+
+
 def _strict(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _strict(each) for key, each in value.items()}
@@ -126,10 +131,10 @@ def _lines(label: str) -> Iterator[Any]:
             last, before = now, done
             print(f"{label}: {f'{total} designs' if total else remark}", file=sys.stderr)
         elif now - last >= PLAIN_EVERY and done > before:
-            left = (
-                f"{done} of {total}, {(total - done) * (now - last) / (done - before):.0f} s left" if total else remark
-            )
-            print(f"{label}: {left}", file=sys.stderr)
+            if total:
+                seconds_each = (now - last) / (done - before)
+                remark = f"{done} of {total}, {(total - done) * seconds_each:.0f} s left"
+            print(f"{label}: {remark}", file=sys.stderr)
             last, before = now, done
 
     yield update

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from emdesign.arrays import Array
-from emdesign.constants import EPSILON0
+from emdesign.constants import EPSILON0, ZERO_CELSIUS
 from emdesign.errors import InputError
 from emdesign.materials import core_loss
 from emdesign.materials.dispersion import Term, susceptibility
@@ -21,6 +21,7 @@ from emdesign.units import show
 
 # A core screens the electric field as metal does once |σ + jωε|/(ωε0) passes a few hundred at a coil's resonance.
 _SCREENING_PERMITTIVITY, _TYPICAL_RESONANCE = 300.0, 1e7
+_CLOSED = 0.01  # of the swing: by how much a period of the flux may end off its start
 _NEAR = 5.0  # K: a table holds this far beyond its temperatures
 
 
@@ -145,7 +146,7 @@ class Core:
         if flux_density.ndim == 1 and len(flux_density) > 1:
             if np.ptp(flux_density) == 0:
                 return 0.0
-            if abs(flux_density[-1] - flux_density[0]) > 0.01 * np.ptp(flux_density):
+            if abs(flux_density[-1] - flux_density[0]) > _CLOSED * np.ptp(flux_density):
                 raise InputError("flux_density must end where it begins. Add the first value again, a period later.")
         cycle = FluxCycle.through(time, flux_density)
         core = self if temperature is None else self.at(temperature)
@@ -189,7 +190,7 @@ class Core:
 
         Past its Curie point it is as air.
         """
-        if not -273.15 < temperature < math.inf:
+        if not -ZERO_CELSIUS < temperature < math.inf:
             raise InputError(f"temperature = {temperature} is not a temperature in °C.")
         if temperature == self.temperature or not (self.warming or self.loss or self.isotherms):
             return self

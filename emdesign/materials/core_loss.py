@@ -17,6 +17,7 @@ from emdesign.arrays import Array
 from emdesign.constants import MU0
 from emdesign.materials.loops import FluxCycle, sine_cycle
 from emdesign.materials.loss_laws import Excitation
+from emdesign.numerics import hat_functions
 
 if TYPE_CHECKING:
     from emdesign.materials.core import Core
@@ -136,13 +137,13 @@ def _interpolated(
 ) -> Array:
     """`_excess`, with the logarithm of the whole loss taken as bilinear in ln(amplitude) and the bias."""
     log_amplitude = np.log(amplitude)
-    rows = np.linspace(
-        max(log_amplitude.min(), log_amplitude.max() + np.log(_GRID_DEPTH)), log_amplitude.max(), _GRID[0]
-    )
+    highest = log_amplitude.max()
+    lowest = max(log_amplitude.min(), highest + np.log(_GRID_DEPTH))
+    rows = np.linspace(lowest, highest, _GRID[0])
     columns = np.unique(np.linspace(bias.min(), bias.max(), _GRID[1]))
     table = [
         linear + _excess(core, frequency, cycle, linear, np.exp(rows), np.full(len(rows), each)) for each in columns
     ]
     along_rows = np.array([np.interp(log_amplitude, rows, column) for column in np.log(table)])
-    shares = np.array([np.interp(bias, columns, hat) for hat in np.eye(len(columns))])
+    shares = hat_functions(columns, bias)
     return np.exp(np.sum(shares * along_rows, axis=0)) - linear

@@ -27,6 +27,7 @@ _BIAS_GAINS = (25.0, 90.0), (18.0, 6.0)  # At these °C, a ferrite's loss grows 
 _RAYLEIGH_SLOPE, _RAYLEIGH_PERMEABILITY = 12.0, 3000.0  # tan δ grows by this per tesla; above this μr, in proportion
 # A measured loss outranks the data sheet's μ″, whose chart has a floor, down to this share of it.
 LEAST_SHARE = 0.4
+# Of power ferrites: the amplitude in tesla at which a trend is read off a maker's terms, and the exponent of B̂.
 _TYPICAL_FLUX, _TYPICAL_BETA = 0.05, 2.5
 
 
@@ -68,6 +69,11 @@ class LossLaw(Protocol):
 
     def energy(self, at: Excitation) -> Array:
         """(L, N). Where this is less than the loss of μ″, the law has judged that it may be."""
+
+
+def growth_above(frequency: Array, highest: float, alpha: float) -> Array:
+    """Of the loss per cycle beyond the `highest` frequency with data: as before, but at least as eddy currents'."""
+    return np.maximum(frequency / highest, 1) ** max(alpha - 1, 1)
 
 
 class Steinmetz(NamedTuple):
@@ -122,7 +128,7 @@ class SteinmetzLoss:
         energy, log_amplitude = np.zeros(()), np.log(amplitude)
         for terms, frequency in zip(self.ranges, frequencies, strict=True):
             per_cycle = terms.k * np.clip(frequency, low, terms.high) ** (terms.alpha - 1)
-            beyond = np.maximum(frequency / high, 1) ** max(self.ranges[-1].alpha - 1, 1)
+            beyond = growth_above(frequency, high, self.ranges[-1].alpha)
             coefficient = per_cycle * beyond * terms.temperature_factor(temperature)
             energy = np.maximum(energy, coefficient * np.exp(terms.beta * log_amplitude))
         return energy

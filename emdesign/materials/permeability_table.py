@@ -9,20 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from emdesign.arrays import Array
+from emdesign.constants import ZERO_CELSIUS
 from emdesign.errors import InputError
 from emdesign.materials import permeability_headings as headings
 from emdesign.materials.core import Core
-from emdesign.materials.dispersion import HIGHEST, Term, fit_error, fit_terms
+from emdesign.materials.dispersion import Term, fit_error, fit_terms, trusted_up_to
 from emdesign.materials.permeability_headings import PermeabilityColumn, read_part, stated_temperature
 from emdesign.tables import Table, read_tables
-from emdesign.tables.sweeps import check_one_sweep, in_rising_order
+from emdesign.tables.sweeps import check_one_sweep, frequencies_of, in_rising_order
 
 MOST_TEMPERATURES = 50
-_WORST_MEDIAN = 0.15
+_WORST_MEDIAN = 0.15  # of |μ|: more than a fixture's error explains
 _FEWEST_ROWS = 3
 _DRIFT = 3.0  # kelvin, by which a logged temperature may wander during one sweep
 _HOTTEST = 220.0  # A temperature above this that has no unit may be in kelvin.
-_ZERO_CELSIUS = 273.15
 _PARALLEL_TITLE = re.compile(r"(?is)\A(?!.*series).*parallel\W+(complex )?(permeab|values|model|equivalent)")
 _TEMPERATURE_NAME = r"t|ϑ|θ|temp(erature?)?|core_temp(erature)?|t_?(core|amb|c|k)|temp(erature)?_[ckf]"
 
@@ -82,7 +82,7 @@ def fitted_core(frequency: Array, real: Array, loss: Array, name: str, resonance
     terms = terms or (Term(1e-9, float(frequency[-1])),)  # air
     static = float(f"{1 + sum(term.weight for term in terms):.6g}")
     low, high = float(frequency[0]), float(frequency[-1])
-    return Core(static, name, dispersion=terms, valid_range=(low, min(high, max(HIGHEST, 10 * low))))
+    return Core(static, name, dispersion=terms, valid_range=(low, min(high, trusted_up_to(low))))
 
 
 def table_cores(path: Path) -> dict[float | None, Core]:
@@ -118,14 +118,11 @@ def _curves(table: Table, in_title: bool) -> list[tuple[PermeabilityColumn, _Cur
     titled = stated_temperature("\n".join(reversed(table.preamble.split("\n")))) if in_title else None
     curves = []
     for part, column, rows in _parts(table, axes):
-        axis = max((axis for axis in axes if axis < column), default=axes[0])
-        frequency = table.numbers(axis, "Hz", blanks=True)
         values = part.scale * table.numbers(column, blanks=True)
         if part.kind == headings.ANGLE and "rad" not in table.header[column].casefold():
             values = np.radians(values)
         rows = rows & np.isfinite(values)
-        if (wrong := rows & ~(frequency >= 0)).any():
-            raise InputError(f"{table.path}, line {table.lines[wrong.argmax()]}: the frequency is empty or negative.")
+        frequency = frequencies_of(table, column, axes, rows)
         rows &= frequency > 0
         groups = {titled if part.temperature is None else part.temperature: rows}
         if temperatures is not None and part.temperature is None:
@@ -165,11 +162,10 @@ def _is_frequency(table: Table, column: int) -> bool:
 def _temperatures(table: Table, column: int) -> Array:
     """In °C, for each row. Readings that differ only by drift are replaced by their mean."""
     heading = table.header[column]
-    scale = re.sub(
-        r"°|deg\w*?_?(?=[cfk]?$)", "", (table.units[column] or table.names[column].rpartition("_")[2]).casefold()
-    )
+    unit = table.units[column] or table.names[column].rpartition("_")[2]
+    scale = re.sub(r"°|deg\w*?_?(?=[cfk]?$)", "", unit.casefold())
     if scale in ("k", "kelvin"):
-        values = table.numbers(column, blanks=True) - _ZERO_CELSIUS
+        values = table.numbers(column, blanks=True) - ZERO_CELSIUS
     elif scale == "f":
         values = (table.numbers(column, blanks=True) - 32) * 5 / 9
     else:
@@ -179,8 +175,8 @@ def _temperatures(table: Table, column: int) -> Array:
     # A spreadsheet's merged cell gives its value only in the first of its rows.
     stated = np.flatnonzero(np.isfinite(values))
     if not stated.size or stated[0]:
-        raise InputError(f"{table.path}, line {table.lines[0]}: {heading} is empty.")
-    values = values[stated[np.searchsorted(stated, np.arange(len(values)), side="right") - 1]]
+        raise table.error_at(0, f"{heading} is empty.")
+    values = np.repeat(values[stated], np.diff(stated, append=len(values)))
     distinct, place = np.unique(values, return_inverse=True)
     group = np.cumsum(np.diff(distinct, prepend=distinct[0]) > _DRIFT)[place]
     means = np.bincount(group, values) / np.bincount(group)

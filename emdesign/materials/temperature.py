@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from emdesign.materials.dispersion import Term
+from emdesign.numerics import hat_functions
 
 ROOM = 25.0  # Data sheets' figures hold here.
 FERRITE_SATURATION_EXPONENT = 0.5  # for want of a figure when hot: about the steepest of the MnZn ferrites
@@ -44,7 +45,7 @@ class Isotherm(NamedTuple):
 def between_isotherms(isotherms: tuple[Isotherm, ...], temperature: float) -> tuple[Term, ...]:
     """The weighted mean of the two nearest, which is as causal and passive as they are. Beyond them the last holds."""
     measured = [isotherm.temperature for isotherm in isotherms]
-    shares = [float(np.interp(temperature, measured, hat)) for hat in np.eye(len(isotherms))]
+    shares = hat_functions(measured, temperature).tolist()
     return tuple(
         term._replace(weight=share * term.weight)
         for isotherm, share in zip(isotherms, shares, strict=True)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from emdesign.arrays import Array
+from emdesign.constants import ZERO_CELSIUS
 from emdesign.materials.conductor import Conductor
 
 # Conductivities in W/(m·K), from makers' data sheets as OpenMagnetics collects them.
@@ -11,7 +12,6 @@ ENAMEL = 0.22  # polyester-imide, the poorer of the usual enamels
 PLASTIC = 0.23  # PBT with 20 % glass, the poorest of the usual bobbins' materials
 EMISSIVITY = 0.9  # of enamel, plastics and ferrite
 
-ZERO_CELSIUS = 273.15
 _STEFAN_BOLTZMANN = 5.670374419e-8
 _GRAVITY = 9.81
 _PRANDTL = 0.71

@@ -79,9 +79,12 @@ def named_litz(name: object) -> Litz:
     least, most = (extreme(wire.strand_radius for wire in wires) for extreme in (min, max))
     if not least * (1 - _NEAR) <= radius <= most * (1 + _NEAR):
         raise InputError(f"litz = {name!r}: strands are from {2 * least / MM:g} to {2 * most / MM:g} mm in diameter.")
-    like = min(
-        wires, key=lambda wire: abs(math.log(wire.strands / strands)) + 4 * abs(math.log(wire.strand_radius / radius))
-    )
+
+    def unlikeness(wire: Litz) -> float:
+        """The strands' size counts most, since it sets the share of enamel."""
+        return abs(math.log(wire.strands / strands)) + 4 * abs(math.log(wire.strand_radius / radius))
+
+    like = min(wires, key=unlikeness)
     bundle = like.radius * radius / like.strand_radius * math.sqrt(strands / like.strands)
     return Litz(f"{strands} x {2 * radius / MM:.3g} mm", strands, radius, bundle, like.serving)
 

@@ -17,6 +17,7 @@ from emdesign.tables.headings import read_heading
 from emdesign.tables.layout import headless_tables, tables_of
 from emdesign.tables.numbers import written_number
 from emdesign.tables.sheet import HEAD, Sheet, as_text, read_sheet
+from emdesign.tables.sweeps import check_frequencies, frequencies_of
 
 UNNAMED = ""
 
@@ -106,16 +107,15 @@ def _under_headings(table: Table) -> list[_Reading]:
     readings = []
     is_read = np.zeros(len(table.lines), bool)
     for column in columns:
-        axis = max((axis for axis in axes if axis < column), default=axes[0])
-        frequency = table.numbers(axis, "Hz", blanks=True)
         level = _in_dbuv(table, column, table.units[column])
+        frequency = frequencies_of(table, column, axes, np.isfinite(level))
         is_read |= np.isfinite(level)
         detector = read_detector(table.header[column]) or read_detector(_last(_DETECTOR, table.preamble))
         detectors = np.full(len(level), detector, object)
         if by_row is not None and not detector:
             detectors[:] = [read_detector(cell) for cell in table.text(by_row)]
         for name in set(detectors):
-            readings.append(_reading(table, name, frequency, np.where(detectors == name, level, np.nan)))
+            readings.append(_reading(name, frequency, np.where(detectors == name, level, np.nan)))
     if not is_read.all():
         warn(f"{table.path.name}: rows without a level are passed over, from line {table.lines[is_read.argmin()]}.")
     return readings
@@ -145,7 +145,8 @@ def _under_settings(sheet: Sheet) -> list[_Reading]:
             # The setting is the first column's. Others are further traces, or the least readings.
             detector = read_detector(heading) or read_detector(_last(_DETECTOR, settings) if column == 1 else "")
             level = _in_dbuv(table, column, table.units[column] or level_unit)
-            readings.append(_reading(table, detector, frequency, level))
+            check_frequencies(table, frequency, np.isfinite(level))
+            readings.append(_reading(detector, frequency, level))
     return readings
 
 
@@ -171,11 +172,9 @@ def _in_dbuv(table: Table, column: int, unit: str) -> Array:
     return table.numbers(column, "dBµV", blanks=True, written=unit)
 
 
-def _reading(table: Table, detector: str, frequency: Array, level: Array) -> _Reading:
+def _reading(detector: str, frequency: Array, level: Array) -> _Reading:
     """Of the rows that have a level."""
     filled = np.isfinite(level)
-    if (wrong := filled & ~(frequency >= 0)).any():
-        raise table.error_at(wrong.argmax(), "the frequency is empty or negative.")
     return _Reading(detector, frequency[filled], level[filled])
 
 

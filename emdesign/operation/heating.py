@@ -12,9 +12,9 @@ from dataclasses import replace
 import numpy as np
 
 from emdesign.arrays import Array
+from emdesign.constants import ZERO_CELSIUS
 from emdesign.errors import BuildError, SolveError
 from emdesign.geometries import Component
-from emdesign.materials.thermal import ZERO_CELSIUS
 from emdesign.operation.cooling import Cooling, Temperatures
 from emdesign.operation.currents import WindingCurrents
 from emdesign.operation.field_model import FieldModel

@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 import matplotlib as mpl
-from jinja2 import Environment, Template
+from jinja2 import Environment, PackageLoader, Template
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullLocator
@@ -149,7 +148,11 @@ def render(
     return template("page.html").render(texts, sections=sections, whole=whole)
 
 
-@cache
 def template(name: str) -> Template:
-    text = files("emdesign.report").joinpath(name).read_text(encoding="utf-8")
-    return Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(text)
+    return _environment().get_template(name)
+
+
+@cache
+def _environment() -> Environment:
+    loader = PackageLoader("emdesign.report", ".")
+    return Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)

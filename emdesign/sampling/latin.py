@@ -5,6 +5,9 @@ import numpy as np
 from emdesign.arrays import Array
 from emdesign.sampling.limits import MOST_SPREAD_POINTS, checked_count
 
+# These bound the time: the swaps that are tried in all, and the points among which each finds its best partner.
+_MOST_SWAPS, _PARTNERS = 2_000, 16
+
 
 def random_hypercube(points: int, dimensions: int, rng: np.random.Generator) -> Array:
     return (rng.permuted(np.tile(np.arange(points), (dimensions, 1)), axis=1).T + 0.5) / points
@@ -31,10 +34,10 @@ def _spread(points: int, dimensions: int, rng: np.random.Generator, power: int) 
         squares += np.subtract.outer(column, column) ** 2
     np.fill_diagonal(squares, np.inf)
 
-    for _ in range(min(10 * points + 100, 2_000)):
+    for _ in range(min(10 * points + 100, _MOST_SWAPS)):
         # The nearest neighbour of a point is likelier than that point to be in a crowd.
         moved, axis = squares[rng.integers(points)].argmin(), rng.integers(dimensions)
-        partners = (moved + rng.integers(1, points, size=min(points, 16))) % points
+        partners = (moved + rng.integers(1, points, size=min(points, _PARTNERS))) % points
         column = plan[:, axis]
         change = (column[partners, None] - column) ** 2 - (column[moved] - column) ** 2  # (partners, n)
         change[:, moved] = change[np.arange(len(partners)), partners] = 0

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from emdesign.arrays import Array
@@ -30,6 +31,12 @@ PILOT_POINTS = 250
 LOGARITHM_HANDICAP = 3
 # The median size of the shift and stretch between two levels, in the unit box, and the deviation of its logarithm.
 MAPPING = (0.01, 2)
+# Likewise, in standard deviations of the data: a term of the trend, the kernel's amplitude, and an estimated noise.
+TREND_TERM, AMPLITUDE, UNKNOWN_NOISE = (1.0, 2), (1.0, 3), (1e-6, 5)
+# From a smooth fit with this much noise, the search finds an interpolant if there is one. The reverse may fail.
+FIRST_NOISE = 0.03
+# Points that are predicted at a time, so that memory does not grow with their number.
+BLOCK = 1000
 
 
 class Kriging(RegressorMixin, BaseEstimator):
@@ -58,9 +65,8 @@ class Kriging(RegressorMixin, BaseEstimator):
         self.box_ = UnitBox.around(X)
         self.level_ = krige(self.box_(X) - 0.5, y, np.empty((len(y), 0)), self.kernel, self.trend, self.noise)
         self.length_scales_ = self.level_.process.lengths * np.ptp(X, axis=0)
-        self.noise_ = (
-            self.level_.scale * np.sqrt(self.level_.process.noise) / np.exp(self.level_.warp.log_slope(y).mean())
-        )
+        typical_slope = np.exp(self.level_.warp.log_slope(y).mean())
+        self.noise_ = self.level_.scale * np.sqrt(self.level_.process.noise) / typical_slope
         return self
 
     def predict(self, X: Array, return_std: bool = False) -> Any:
@@ -143,21 +149,30 @@ def _tune(
     noise: float | str,
     start: Array | None = None,
 ) -> KrigedLevel:
-    z, (n, d) = warp(y), x.shape
-    centre, scale = float(z.mean()), float(z.std() or 1e-9 * abs(z[0]) or 1e-100)
+    n, d = x.shape
+    z = warp(y)
+    centre = float(z.mean())
+    scale = float(z.std() or 1e-9 * abs(z[0]) or 1e-100)  # Constant data are then predicted all but exactly.
     basis, groups = _trend(x, degree, columns)
-    deviation = (1e-6, 5) if isinstance(noise, str) else (max(noise / scale, 1e-9), 1e-4)
-    scales = [(1.0, 2)] * (degree + 1) + [(1, 2), MAPPING] * bool(columns.size)
-    prior = Prior.of(d, (0.5 * d**0.5, 1, 1.5), (1, 3), deviation, *scales)
+    prior = _prior(d, degree, bool(columns.size), None if isinstance(noise, str) else noise / scale)
     if start is None:
         start = prior.mean - 0.5 * (np.arange(len(prior.mean)) < d)
         if noise == "auto" and n > 3 * d + 10:
-            # From a smooth, noisy fit the search finds an interpolant if there is one; the other way round it may not.
-            start[d + 1] = np.log(0.03)
+            start[d + 1] = np.log(FIRST_NOISE)
     data = Observations(x, (z - centre) / scale, basis, groups)
     process = fit(kernel, data, prior, start, tolerance=min(1e-5 * n**2, 1))
     misfit = process.misfit + prior.penalty(process.parameters) + n * np.log(scale) - warp.log_slope(y).sum()
     return KrigedLevel(process, degree, warp, centre, scale, misfit)
+
+
+def _prior(d: int, degree: int, has_level_below: bool, noise: float | None) -> Prior:
+    """A length is expected to be half the box's diagonal. A `noise` that is given is held by a narrow prior."""
+    lengths = 0.5 * d**0.5, 1, 1.5
+    deviation = UNKNOWN_NOISE if noise is None else (max(noise, 1e-9), 1e-4)
+    scales = [TREND_TERM] * (degree + 1)
+    if has_level_below:
+        scales += [TREND_TERM, MAPPING]
+    return Prior.of(d, lengths, AMPLITUDE, deviation, *scales)
 
 
 def _trend(x: Array, degree: int, columns: Array) -> tuple[Array, Array]:
@@ -169,6 +184,6 @@ def _trend(x: Array, degree: int, columns: Array) -> tuple[Array, Array]:
 
 
 def in_blocks(predict: Callable[[Array], tuple[Array, Array]], x: Array, return_std: bool) -> Any:
-    """Predict a thousand points at a time, so that memory does not grow with their number."""
-    mean, variance = np.hstack([predict(x[start : start + 1000]) for start in range(0, len(x), 1000)])
+    """The mean, and on request the standard deviation, from a function that gives the mean and the variance."""
+    mean, variance = np.hstack([predict(x[rows]) for rows in gen_batches(len(x), BLOCK)])
     return (mean, np.sqrt(variance)) if return_std else mean

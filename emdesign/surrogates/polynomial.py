@@ -52,9 +52,11 @@ class Polynomial(RegressorMixin, BaseEstimator):
         self.powers_ = _powers(X.shape[1], self.degree)
 
         mean, count = np.average(y, weights=weight), len(self.powers_)
-        matrix, right = np.sqrt(weight)[:, None] * self._terms(X), np.sqrt(weight) * (y - mean)
+        matrix = np.sqrt(weight)[:, None] * self._terms(X)
+        right = np.sqrt(weight) * (y - mean)
         if self.alpha:
-            matrix, right = np.vstack([matrix, np.sqrt(self.alpha) * np.eye(count)]), np.r_[right, np.zeros(count)]
+            matrix = np.vstack([matrix, np.sqrt(self.alpha) * np.eye(count)])
+            right = np.append(right, np.zeros(count))
         norms = np.linalg.norm(matrix, axis=0)
         norms[norms == 0] = 1
         one = np.ones(count) if self.basis == "bernstein" else np.eye(1, count)[0]
@@ -74,11 +76,8 @@ class Polynomial(RegressorMixin, BaseEstimator):
         corners = self.box_(X) / X.shape[1]
         corners = np.column_stack([corners, 1 - corners.sum(axis=1)])
         powers = np.column_stack([self.powers_, self.degree - self.powers_.sum(axis=1)])
-        return (
-            factorial(self.degree)
-            / factorial(powers).prod(axis=1)
-            * _products(polyvander(corners, self.degree), powers)
-        )
+        multinomials = factorial(self.degree) / factorial(powers).prod(axis=1)
+        return multinomials * _products(polyvander(corners, self.degree), powers)
 
 
 def _weights(sample_weight: Any, count: int) -> Array:

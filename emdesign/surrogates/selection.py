@@ -11,6 +11,12 @@ from emdesign import surrogates
 from emdesign.arrays import Array
 from emdesign.surrogates.validation import validate
 
+# A fold is fitted to four fifths of the points, which must outnumber a polynomial's terms.
+_TERMS_PER_POINT = 0.7
+# The cost of a fit grows as the cube of these: a polynomial's terms, and the points of an interpolant.
+_MOST_TERMS, _MOST_INTERPOLATED = 500, 1_000
+_FEWEST_LEARNT = 200  # points, for a network or trees
+
 
 class BestSurrogate(RegressorMixin, BaseEstimator):
     """The candidate with the least cross-validated RMSE, fitted to all points.
@@ -45,10 +51,11 @@ class BestSurrogate(RegressorMixin, BaseEstimator):
 
 
 def _candidates(count: int, dimensions: int) -> list[BaseEstimator]:
-    degrees = [degree for degree in (2, 3) if comb(dimensions + degree, degree) <= min(0.7 * count, 500)]
+    most_terms = min(_TERMS_PER_POINT * count, _MOST_TERMS)
+    degrees = [degree for degree in (2, 3) if comb(dimensions + degree, degree) <= most_terms]
     found = [surrogates.Polynomial(degree) for degree in (1, *degrees)]
-    if count <= 1_000:
+    if count <= _MOST_INTERPOLATED:
         found += [surrogates.Kriging(), surrogates.RadialBasis()]
-    if count >= 200:
+    if count >= _FEWEST_LEARNT:
         found += [surrogates.NeuralNetwork(), surrogates.BoostedTrees()]
     return found

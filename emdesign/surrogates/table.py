@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from emdesign import surrogates
@@ -17,6 +18,8 @@ from emdesign.surrogates.unit_box import UnitBox
 _SMALL = 500
 # A positive column that spans more than this ratio is fitted by its logarithm.
 _WIDE = 1_000
+# About so many rows tell how far rows lie apart.
+_SAMPLED_ROWS = 300
 
 
 @dataclass(frozen=True)
@@ -40,15 +43,15 @@ class ColumnFit:
             found = {name: validate(each, X, y, seed=seed) for name, each in candidates.items()}
         else:
             test, train = np.split(np.random.default_rng(seed).permutation(len(y)), [len(y) // 10])
-            found = {
-                name: errors(y[test], each.fit(X[train], y[train]).predict(X[test]))
-                for name, each in candidates.items()
-            }
+            for each in candidates.values():
+                each.fit(X[train], y[train])
+            found = {name: errors(y[test], each.predict(X[test])) for name, each in candidates.items()}
         order = sorted(found, key=lambda name: found[name].rmse)
         predicts, guides = order[0], next(name for name in order if name != "boosted trees")
-        fitted = {
-            name: candidates[name] if len(y) > _SMALL else candidates[name].fit(X, y) for name in {predicts, guides}
-        }
+        fitted = {name: candidates[name] for name in (predicts, guides)}
+        if len(y) <= _SMALL:  # A large table's are fitted already.
+            for each in fitted.values():
+                each.fit(X, y)
         return cls(fitted, found, predicts, guides)
 
     def predict(self, X: Array) -> Array:
@@ -90,8 +93,7 @@ class Coverage:
 
     @cached_property
     def _spacing(self) -> float:
-        some = self._rows[:: max(1, len(self._rows) // 300)]
-        nearest = [
-            distances[distances > 0].min(initial=np.inf) for row in some for distances in cdist([row], self._rows)
-        ]
+        some = self._rows[:: max(1, len(self._rows) // _SAMPLED_ROWS)]
+        # The nearest row of all is the row itself.
+        nearest = KDTree(self._rows).query(some, k=[2])[0]
         return float(np.quantile(nearest, 0.99, method="lower"))

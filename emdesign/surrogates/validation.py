@@ -30,17 +30,14 @@ def validate(
     Returns:
         The errors of all rounds' predictions together. Fold by fold, r² would be 1 for any fold of two points.
     """
-    true, predicted = left_out(surrogate, np.asarray(X), np.asarray(y), scheme, rounds, seed)
-    return errors(true, predicted)
-
-
-def left_out(surrogate: BaseEstimator, X: Array, y: Array, scheme: str, rounds: int, seed: int) -> tuple[Array, Array]:
-    """The true and the predicted values of the points left out."""
+    X, y = np.asarray(X), np.asarray(y)
     if len(y) < 2:
         raise InputError("validation needs two points or more, not 1 sample or none")
-    splits = list(_splits(len(y), scheme, rounds, seed))
-    predicted = [clone(surrogate).fit(X[train], y[train]).predict(X[test]) for train, test in splits]
-    return np.concatenate([y[test] for _, test in splits]), np.concatenate(predicted)
+    true, predicted = [], []
+    for train, test in _splits(len(y), scheme, rounds, seed):
+        true.append(y[test])
+        predicted.append(clone(surrogate).fit(X[train], y[train]).predict(X[test]))
+    return errors(np.concatenate(true), np.concatenate(predicted))
 
 
 def _splits(count: int, scheme: str, rounds: int, seed: int) -> Iterator[tuple[Array, Array]]:

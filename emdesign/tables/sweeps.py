@@ -1,7 +1,7 @@
 """Rows that should be one sweep over frequency, and what to do where they are not."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,27 @@ _CONDITION = re.compile(
     r"(^|[\W_])(temp\w*|bias|[ivhb]_?dc|dc|sample|material|grade|part|dut|turns|flux|field|amplitude)($|[\W_])"
     r"|^[thb]$"
 )
+
+
+def frequencies_of(table: Table, column: int, axes: Sequence[int], filled: Array) -> Array:
+    """In hertz, for each row: from the nearest column of frequencies to the left of `column`, or else from the first.
+
+    Args:
+        table: It may hold several curves side by side, each with frequencies of its own.
+        column: Of the curve's values.
+        axes: The columns of frequencies.
+        filled: Which rows hold a value, and so must have a frequency.
+    """
+    axis = max((axis for axis in axes if axis < column), default=axes[0])
+    frequency = table.numbers(axis, "Hz", blanks=True)
+    check_frequencies(table, frequency, filled)
+    return frequency
+
+
+def check_frequencies(table: Table, frequency: Array, filled: Array) -> None:
+    """Refuse a row that is `filled`, and whose frequency is missing or negative."""
+    if (wrong := filled & ~(frequency >= 0)).any():
+        raise table.error_at(wrong.argmax(), "the frequency is empty or negative.")
 
 
 def check_one_sweep(table: Table, frequency: Array, used: Collection[int]) -> None:

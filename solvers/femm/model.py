@@ -31,7 +31,8 @@ def solve(cut: Cut, frequency: Array, *, resolution: Resolution = "normal", bias
     drawing = Drawing.of(cut)
     # The highest frequency goes first, since it is the one that may be refused.
     solved = [_at(drawing, float(each), resolution) for each in distinct[::-1]][::-1]
-    in_windings, in_cores, inductance, potentials = (np.array(each)[index] for each in zip(*solved, strict=True))
+    by_quantity = zip(*solved, strict=True)
+    in_windings, in_cores, inductance, potentials = (np.array(each)[index] for each in by_quantity)
 
     def split_resistance() -> Array:
         split = np.stack([_by_body(drawing, float(each), resolution) for each in distinct], 1)[:, index]

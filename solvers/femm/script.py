@@ -1,13 +1,12 @@
 """The one list of Lua commands that builds a model, in FEMM and in xfemm alike.
 
-FEMM takes peak phasors and MS/m, and its Lua is version 4. Lengths are written in millimetres.
+FEMM takes peak phasors and MS/m, and its Lua is version 4.
 """
 
 import cmath
 import json
 import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -22,11 +21,11 @@ from emdesign.geometries.wires import RoundWire, TurnBlock, Wire
 from emdesign.materials import Conductor
 from emdesign.solvers.femm.drawing import Drawing
 from emdesign.solvers.femm.job import ANSWERS
+from emdesign.solvers.femm.lua import PER_METRE, call, circle, label, polyline
 from emdesign.solvers.model import Resolution
 from emdesign.solvers.wire import skin_depth
 
 MOST_WIRES, MOST_EDGES = 800, 60_000  # beyond which FEMM's mesher and solver take many minutes
-_MM = 1e3
 
 # FEMM's own codes: a series circuit, a mixed boundary, magnet and litz wire, and two block integrals.
 _SERIES, _MIXED, _MAGNET_WIRE, _LITZ = 1, 2, 3, 5
@@ -63,19 +62,23 @@ def write_lua(component: Component, frequency: float, path: Path, title: str = "
         f"-- {json.dumps(title)}",
         "-- Written by emdesign. In FEMM: File, Open Lua Script; then save and analyse.",
     ]
-    lines += [*build(Drawing.of(cut), frequency, "normal"), *_set_currents(math.sqrt(2) * currents), "mi_zoomnatural()"]
+    lines += build(Drawing.of(cut), frequency, "normal")
+    lines += _set_currents(math.sqrt(2) * currents)
+    lines.append("mi_zoomnatural()")
     Path(path).write_text("\n".join(lines) + "\n", encoding="ascii")
 
 
 def build(drawing: Drawing, frequency: float, resolution: Resolution) -> Iterator[str]:
     """The commands that draw the model. Each region and then each winding is a group, numbered from 1."""
-    cut, factor, solved = drawing.cut, _SIZE_FACTORS[resolution], drawing.solved_frequency(frequency)
-    problem, depth = ("axi", 0.0) if isinstance(cut, AxialCut) else ("planar", cut.depth * _MM)
-    yield _call("newdocument", 0)
-    yield _call("mi_probdef", solved, "millimeters", problem, _PRECISION, depth, _LEAST_ANGLE)
+    cut = drawing.cut
+    factor = _SIZE_FACTORS[resolution]
+    solved = drawing.solved_frequency(frequency)
+    problem, depth = ("axi", 0.0) if isinstance(cut, AxialCut) else ("planar", cut.depth * PER_METRE)
+    yield call("newdocument", 0)
+    yield call("mi_probdef", solved, "millimeters", problem, _PRECISION, depth, _LEAST_ANGLE)
     yield from _materials(drawing, frequency)
     for winding in range(len(drawing.conductors)):
-        yield _call("mi_addcircprop", _circuit(winding), 0, _SERIES)
+        yield call("mi_addcircprop", _circuit(winding), 0, _SERIES)
     yield from _wires(drawing, solved, factor)
     yield from _revolved(drawing, cut, solved, factor) if isinstance(cut, AxialCut) else _rings(drawing, cut, factor)
 
@@ -88,7 +91,7 @@ def measure(drawing: Drawing, patterns: Array, bodies: Sequence[Sequence[int]]) 
         patterns: (P, W), peak currents.
         bodies: For each loss, the cores or the other bodies that it is summed over.
     """
-    yield _call("mi_saveas", "model.fem")
+    yield call("mi_saveas", "model.fem")
     yield f'answers = openfile("{ANSWERS}", "w")'
     yield 'function put(x) write(answers, format("%.16e %.16e ", re(x), im(x))) end'
     for currents in patterns:
@@ -97,19 +100,19 @@ def measure(drawing: Drawing, patterns: Array, bodies: Sequence[Sequence[int]]) 
         for together in bodies:
             # The total loss of what does not conduct comes out as NaN.
             integral = _HYSTERESIS_LOSS if set(together) <= set(drawing.core_numbers) else _TOTAL_LOSS
-            selection = " ".join(_call("mo_groupselectblock", body + 1) for body in together)
+            selection = " ".join(call("mo_groupselectblock", body + 1) for body in together)
             yield f"{selection} put(mo_blockintegral({integral})) mo_clearblock()" if together else "put(0)"
         for winding in range(len(currents)):
-            yield f"amperes, volts = {_call('mo_getcircuitproperties', _circuit(winding))} put(volts)"
+            yield f"amperes, volts = {call('mo_getcircuitproperties', _circuit(winding))} put(volts)"
         for point in drawing.probes:
             on_axis = drawing.axial and not point.real
-            yield "put(0)" if on_axis else f"potential = {_call('mo_getpointvalues', point)} put(potential)"
+            yield "put(0)" if on_axis else f"potential = {call('mo_getpointvalues', point)} put(potential)"
         yield from ('write(answers, "\\n")', "mo_close()")
     yield "closefile(answers)"
 
 
 def _materials(drawing: Drawing, frequency: float) -> Iterator[str]:
-    yield _call("mi_addmaterial", "air", 1, 1)
+    yield call("mi_addmaterial", "air", 1, 1)
     for winding, wire in enumerate(drawing.conductors):
         yield _metal(_numbered("wire", winding), wire.metal, _stranding(wire))
     for region, material in enumerate(drawing.materials):
@@ -117,19 +120,19 @@ def _materials(drawing: Drawing, frequency: float) -> Iterator[str]:
             yield _metal(_numbered("metal", region), material)
     for region, permeability in zip(drawing.core_numbers, drawing.permeabilities(frequency), strict=True):
         size, lag = abs(permeability), -math.degrees(cmath.phase(permeability))
-        yield _call("mi_addmaterial", _numbered("core", region), size, size, 0, 0, 0, 0, lag, 1, 0, lag, lag)
+        yield call("mi_addmaterial", _numbered("core", region), size, size, 0, 0, 0, 0, lag, 1, 0, lag, lag)
 
 
 def _metal(name: str, metal: Conductor, stranding: tuple[float, ...] = _SOLID) -> str:
-    return _call("mi_addmaterial", name, 1, 1, 0, 0, metal.conductivity / 1e6, 0, 0, 1, *stranding)
+    return call("mi_addmaterial", name, 1, 1, 0, 0, metal.conductivity / 1e6, 0, 0, 1, *stranding)
 
 
 def _stranding(wire: Wire) -> tuple[float, ...]:
     """FEMM's type of wire, two lags that it does not have, and the strands' number and diameter."""
     turn = wire.wire if isinstance(wire, TurnBlock) else wire
     if isinstance(turn, RoundWire) and turn.strands > 1:
-        return _LITZ, 0, 0, turn.strands, 2 * turn.strand_radius * _MM
-    return (_MAGNET_WIRE, 0, 0, 1, turn.width * _MM) if isinstance(wire, TurnBlock) else _SOLID
+        return _LITZ, 0, 0, turn.strands, 2 * turn.strand_radius * PER_METRE
+    return (_MAGNET_WIRE, 0, 0, 1, turn.width * PER_METRE) if isinstance(wire, TurnBlock) else _SOLID
 
 
 def _wires(drawing: Drawing, frequency: float, factor: float) -> Iterator[str]:
@@ -155,11 +158,11 @@ def _wires(drawing: Drawing, frequency: float, factor: float) -> Iterator[str]:
         else:
             half = wires.half_sizes[k]
             corners = centre + np.array([half, -half.conjugate(), -half, half.conjugate(), half])
-            yield from _polyline(corners.tolist(), flat_edges[k])
+            yield from polyline(corners.tolist(), flat_edges[k])
         size = factor * np.clip(depth, radius / 2, radius) / 3
         winding = wires.windings[k]
         turns = wires.directions[k] * drawing.conductors[winding].passes
-        yield from _label(centre, _numbered("wire", winding), size, _circuit(winding), turns, first_group + winding)
+        yield from label(centre, _numbered("wire", winding), size, _circuit(winding), turns, first_group + winding)
 
 
 def _edge_on_flat(half_thickness: Array, depth: Array, factor: float) -> Array:
@@ -184,11 +187,11 @@ def _skin_depth(conductor: Wire, frequency: float) -> float:
 def _wire_outline(centre: complex, radius: float, depth: float, sides: int) -> Iterator[str]:
     degrees = 360 / sides * (1 + 1e-9)  # so that rounding adds no edge
     # The polygon that FEMM makes of the circle then has the wire's area.
-    yield from _circle(centre, radius / math.sqrt(np.sinc(2 / sides)), degrees)
+    yield from circle(centre, radius / math.sqrt(np.sinc(2 / sides)), degrees)
     # Arcs beneath the skin keep the mesh fine there. They stay open, since each region would be a turn of its own.
     for below, coarser in _SKIN_ARCS:
         if below * depth < radius / 2:
-            yield from _circle(centre, radius - below * depth, coarser * degrees, opening=coarser * degrees)
+            yield from circle(centre, radius - below * depth, coarser * degrees, opening=coarser * degrees)
 
 
 def _revolved(drawing: Drawing, cut: AxialCut, frequency: float, factor: float) -> Iterator[str]:
@@ -200,19 +203,19 @@ def _revolved(drawing: Drawing, cut: AxialCut, frequency: float, factor: float) 
     on_metal = _edges_on_metal(cut, frequency, factor)
     for start, end in tiling.edges:
         beside = tiling.regions_touching((start + end) / 2)
-        yield from _polyline([start, end], min(on_metal.get(region, size) for region in beside))
+        yield from polyline([start, end], min(on_metal.get(region, size) for region in beside))
     for region, point, box in drawing.enclosed_areas():
         if region == AIR:
-            yield from _label(point, "air", factor * min(box.width, box.height, drawing.size / 4) / 10)
+            yield from label(point, "air", factor * min(box.width, box.height, drawing.size / 4) / 10)
         elif region in on_metal:
-            yield from _label(point, _numbered("metal", region), 3 * on_metal[region], group=region + 1)
+            yield from label(point, _numbered("metal", region), 3 * on_metal[region], group=region + 1)
         else:
-            yield from _label(point, _numbered("core", region), 4 * size, group=region + 1)
+            yield from label(point, _numbered("core", region), 4 * size, group=region + 1)
     on_axis = {start.imag for start, _ in tiling.edges if not start.real}
     stops = sorted({*on_axis, *(middle.imag + np.array([-far, -near, near, far]))})
-    yield from _polyline([complex(0, height) for height in stops], 0)
+    yield from polyline([complex(0, height) for height in stops], 0)
     for radius in (near, far):
-        yield _call("mi_addarc", middle - 1j * radius, middle + 1j * radius, 180, _BOUNDARY_DEGREES)
+        yield call("mi_addarc", middle - 1j * radius, middle + 1j * radius, 180, _BOUNDARY_DEGREES)
     yield from _open_space(drawing, [middle + far], factor)
 
 
@@ -234,56 +237,30 @@ def _rings(drawing: Drawing, cut: PlanarCut, factor: float) -> Iterator[str]:
         for radius in (ring.inner, ring.outer):
             # An edge spans at most 1.7°, and is too short for its sag to matter beside the wires' clearance.
             angle = min(0.03 * factor, size / radius, math.sqrt(drawing.clearance / radius) / 2)
-            yield from _circle(ring.centre, radius, math.degrees(angle))
+            yield from circle(ring.centre, radius, math.degrees(angle))
         within = ring.centre + (ring.inner + ring.outer) / 2
-        yield from _label(within, _numbered("core", ring.region), size, group=ring.region + 1)
-        yield from _label(ring.centre, "air", factor * ring.inner / 15)
+        yield from label(within, _numbered("core", ring.region), size, group=ring.region + 1)
+        yield from label(ring.centre, "air", factor * ring.inner / 15)
     far = _FAR * drawing.size
     for radius in (_NEAR * drawing.size, far):
-        yield from _circle(drawing.middle, radius, _BOUNDARY_DEGREES)
+        yield from circle(drawing.middle, radius, _BOUNDARY_DEGREES)
     yield from _open_space(drawing, [drawing.middle + 1j * far, drawing.middle - 1j * far], factor)
 
 
 def _open_space(drawing: Drawing, arcs: list[complex], factor: float) -> Iterator[str]:
     """The air, and on the `arcs` a boundary that is exact for a dipole. xfemm has no working `mi_makeABC`."""
     middle, size = drawing.middle, drawing.size
-    yield from _label(middle + (1 + _NEAR) / 2 * size, "air", factor * size / 40)
-    yield from _label(middle + (_NEAR + _FAR) / 2 * size, "air", factor * size / 6)
-    yield _call("mi_addboundprop", "open", 0, 0, 0, 0, 0, 0, 1 / (MU0 * _FAR * size), 0, _MIXED)
+    yield from label(middle + (1 + _NEAR) / 2 * size, "air", factor * size / 40)
+    yield from label(middle + (_NEAR + _FAR) / 2 * size, "air", factor * size / 6)
+    yield call("mi_addboundprop", "open", 0, 0, 0, 0, 0, 0, 1 / (MU0 * _FAR * size), 0, _MIXED)
     for point in arcs:
-        yield _call("mi_selectarcsegment", point)
-    yield _call("mi_setarcsegmentprop", _BOUNDARY_DEGREES, "open", 0, 0) + " mi_clearselected()"
-
-
-def _circle(centre: complex, radius: float, degrees: float, opening: float = 0.0) -> Iterator[str]:
-    start, middle, end = (centre + cmath.rect(radius, math.radians(angle)) for angle in (0, 180, -opening))
-    for node in dict.fromkeys([start, middle, end]):
-        yield _call("mi_addnode", node)
-    yield _call("mi_addarc", start, middle, 180, degrees)
-    yield _call("mi_addarc", middle, end, 180 - opening, degrees)
-
-
-def _polyline(points: list[complex], size: float) -> Iterator[str]:
-    for point in points:
-        yield _call("mi_addnode", point)
-    for start, end in pairwise(points):
-        yield _call("mi_addsegment", start, end)
-        if size:
-            yield _call("mi_selectsegment", (start + end) / 2)
-            yield _call("mi_setsegmentprop", "<None>", size * _MM, 0, 0, 0) + " mi_clearselected()"
-
-
-def _label(
-    point: complex, material: str, size: float, circuit: str = "<None>", turns: int = 1, group: int = 0
-) -> Iterator[str]:
-    yield _call("mi_addblocklabel", point)
-    yield _call("mi_selectlabel", point)
-    yield _call("mi_setblockprop", material, 0, size * _MM, circuit, 0, group, turns) + " mi_clearselected()"
+        yield call("mi_selectarcsegment", point)
+    yield call("mi_setarcsegmentprop", _BOUNDARY_DEGREES, "open", 0, 0) + " mi_clearselected()"
 
 
 def _set_currents(currents: Array) -> Iterator[str]:
     for winding, current in enumerate(currents):
-        yield _call("mi_modifycircprop", _circuit(winding), 1, current)
+        yield call("mi_modifycircprop", _circuit(winding), 1, current)
 
 
 def _circuit(winding: int) -> str:
@@ -292,14 +269,3 @@ def _circuit(winding: int) -> str:
 
 def _numbered(material: str, index: int) -> str:
     return f"{material}{index + 1}" if index else material
-
-
-def _call(name: str, *arguments: str | complex) -> str:
-    """A complex argument is a point, and becomes its two coordinates. No string is a user's."""
-
-    def text(value: str | complex) -> str:
-        if isinstance(value, complex):
-            return f"{value.real * _MM:.12g}, {value.imag * _MM:.12g}"
-        return f'"{value}"' if isinstance(value, str) else f"{value:.12g}"
-
-    return f"{name}({', '.join(map(text, arguments))})"
