@@ -50,8 +50,8 @@ def interpolated_start(loads: Sequence[Array], fields: Sequence[Array], load: Ar
     It is never extrapolated: past the knee of a B–H curve, too much flux is a worse start than too little.
     """
     multiples = np.array([each @ load for each in loads]) / (load @ load or 1.0)
-    below = np.where(multiples <= 1, multiples, -np.inf).argmax()
-    above = np.where(multiples > 1, multiples, np.inf).argmin()
+    below = int(np.where(multiples <= 1, multiples, -np.inf).argmax())
+    above = int(np.where(multiples > 1, multiples, np.inf).argmin())
     if multiples[above] <= 1:
         return fields[below]
     share = (1 - multiples[below]) / (multiples[above] - multiples[below])

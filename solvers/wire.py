@@ -7,7 +7,6 @@ Every `frequency` is in hertz. It may be a number or an array of any shape, and 
 import math
 
 import numpy as np
-from scipy.special import ive
 
 from emdesign.arrays import Array
 from emdesign.constants import MU0
@@ -30,6 +29,8 @@ def bessel_ratio(order: float | Array, x_squared: Array) -> Array:
         order: m, up to 150.
         x_squared: Complex. It broadcasts against the order.
     """
+    from scipy.special import ive  # which a field model of solid wire never needs
+
     following = order + 1.0
     x = (x_squared + _SHIFT * following**4) ** 0.5
     next_ratio = ive(following + 1, x) / (x * ive(following, x))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from emdesign.cli.output import print_warnings
+from emdesign.cli.startup import defer_numpys_tools
 
 if TYPE_CHECKING:
     from emdesign.api import Study
@@ -52,6 +53,7 @@ def opened(name: str, changes: Texts, allow_code: bool) -> "Study":
     from emdesign.api import load_study
     from emdesign.study.changes import parse_change
 
+    defer_numpys_tools()
     loaded = load_study(name, [parse_change(each) for each in changes], allow_code=allow_code)
     if not Path(name).is_file() and (own := loaded.definition.path).is_file():
         print_warnings([f"This is the bundled study, and not your {own}. For that, write {own}."])

@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 
 import pytest
 
@@ -79,3 +81,16 @@ def test_a_bundled_study_runs_and_its_report_opens_offline(command, browser, tmp
     assert "could not be" not in page
     assert "http" not in page.replace("http-equiv", "").split("<img")[0]
     assert browser(tmp_path / done["report"]) == []
+
+
+def test_the_tools_of_numpy_that_a_command_defers_still_load_when_used():
+    script = """
+import sys
+from emdesign.cli.startup import defer_numpys_tools
+defer_numpys_tools()
+import numpy, scipy.sparse
+assert "numpy.f2py.f2py2e" not in sys.modules
+from numpy.testing import assert_equal
+assert_equal(callable(numpy.f2py.get_include), True)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
