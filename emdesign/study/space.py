@@ -118,7 +118,10 @@ class Space:
             else:
                 values[name] = self.parameters[name].accept(given, self.folder)
         for name, link in links.items():
-            value = float(link(self.with_defaults(values)))
+            found = link(self.with_defaults(values))
+            if getattr(found, "ndim", 0):
+                raise InputError(f'the link {name} = "{link.text}" needs one frequency. For many, use a sweep.')
+            value = float(found)
             if not math.isfinite(value):
                 raise BuildError(f'the link {name} = "{link.text}" has no finite value.')
             values[name] = round(value) if self.parameters[name].kind is int else value

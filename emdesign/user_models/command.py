@@ -89,7 +89,7 @@ class CommandLevel(OutsideLevel):
             names = [name for name in self.units if name.casefold() in table.names]
             return {name: table.numbers(name, self.units[name], assume=self.units[name])[-1] for name in names}
         if path.suffix.casefold() == ".json":
-            written = dict(json.loads(read_text(path)))
+            written = self._object_in(path)
         else:
             written = dict(re.findall(r"(?m)^\s*([\w.]+)\s*[=:]\s*(.+?)\s*$", read_text(path)))
         lower = {name.casefold(): value for name, value in written.items() if value is not None}
@@ -98,6 +98,13 @@ class CommandLevel(OutsideLevel):
             for name, unit in self.units.items()
             if name.casefold() in lower
         }
+
+    def _object_in(self, path: Path) -> dict[str, Any]:
+        text = read_text(path)
+        try:
+            return dict(json.loads(text))
+        except (ValueError, TypeError):
+            raise SolveError(f'{self.name} wrote a {path.name} that is no JSON object like {{"loss": 0.1}}.') from None
 
 
 def _check_units(label: str, template: str, known: Mapping[str, str]) -> None:

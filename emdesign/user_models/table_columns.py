@@ -6,7 +6,7 @@ from emdesign.arrays import Array
 from emdesign.errors import InputError, warn
 from emdesign.study.parameters import Parameter, spelling
 from emdesign.tables import Table
-from emdesign.tables.numbers import si_unit, written_number
+from emdesign.tables.numbers import PREFIXES, is_unit, si_unit, written_number
 
 _TELLING_CELLS = 200  # from the top of a column, which say whether it holds numbers
 
@@ -46,11 +46,13 @@ def column_unit(table: Table, column: int | str) -> str | None:
     """A column's SI unit; "" for plain numbers and for a unit that we do not know; None for words or nothing."""
     texts = table.text(column)
     cells = list(filter(None, texts[:_TELLING_CELLS])) or list(filter(None, texts))
+    heading_unit = table.units[table.index(column)]
+    prefixes = PREFIXES if heading_unit else {}  # "4.7u" is a number only under a heading such as "L (H)"
     numbers = filter(None, map(written_number, cells))
-    cell_units = [number.unit for number in numbers if si_unit(number.unit) is not None]
+    cell_units = [number.unit for number in numbers if number.unit in prefixes or is_unit(number.unit)]
     if 2 * len(cell_units) <= len(cells):
         return None
-    return si_unit(table.units[table.index(column)] or cell_units[0]) or ""
+    return si_unit(heading_unit or cell_units[0]) or ""
 
 
 def column_numbers(table: Table, name: str) -> Array:

@@ -57,6 +57,13 @@ def test_an_answer_beyond_the_data_says_so(study):
     assert any(note.startswith("gap = 2 mm lies outside the data") for note in result.warnings)
 
 
+def test_a_column_may_have_a_meter_s_prefixes(tmp_path):
+    lines = [",".join(map(repr, row)) + "u" for row in rows().tolist()]
+    path = write(tmp_path, header="width (mm),height (mm),gap (mm),loss (W),inductance (H)", lines=lines)
+    predicted = emdesign.load_study(path).evaluate(width=3e-3, height=2e-3).metrics["inductance"]
+    assert predicted == pytest.approx(6e-6, rel=0.01)
+
+
 def test_the_report_shows_the_validation(study, tmp_path):
     page = study.run(out=tmp_path).report.read_text(encoding="utf-8")
     assert "boosted trees" in page

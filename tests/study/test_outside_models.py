@@ -3,7 +3,7 @@ import sys
 import pandas as pd
 import pytest
 
-from emdesign import InputError, load_study
+from emdesign import InputError, SolveError, load_study
 
 # The least of gap²·1e6 + 1 with width >= 2 mm and gap >= width is 5 W, at 2 mm.
 PLAIN = """
@@ -55,6 +55,13 @@ def test_a_template_cannot_ask_for_a_unit_of_another_kind(tmp_path, placeholder)
     table = f'command = {[sys.executable]}\ntemplate = "deck.in"\noutput = "out.txt"'
     with pytest.raises(InputError, match=r"cannot fill in \$.* is a quantity in m\."):
         written(tmp_path, table, allow_code=True).evaluate()
+
+
+@pytest.mark.parametrize("text", ["{loss: 1}", "3.5"])
+def test_an_output_that_is_no_json_object_is_a_failed_solve(tmp_path, text):
+    words = [sys.executable, "-c", f'print("{text}", file=open("out.json", "w"))']
+    with pytest.raises(SolveError, match=r"out\.json that is no JSON object"):
+        written(tmp_path, f'command = {words}\noutput = "out.json"', allow_code=True).evaluate()
 
 
 def test_a_function_that_writes_to_an_open_log_is_a_model(tmp_path):

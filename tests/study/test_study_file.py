@@ -82,6 +82,13 @@ def test_links_and_free_variables(edited):
         load_study(path, {"links.turn_gap": "core_clearance", "links.core_clearance": "turn_gap"})
 
 
+def test_a_link_to_the_frequency_refuses_an_array_of_them():
+    study = load_study("solenoid", {"links.turn_gap": "0.1 mm * frequency / 100 kHz"})
+    assert study.evaluate("analytic", frequency=2e5).component.turn_gap == pytest.approx(0.2e-3)
+    with pytest.raises(InputError, match="needs one frequency"):
+        study.evaluate("analytic", frequency=[1e5, 2e5])
+
+
 def test_standard_wire_sizes_as_a_variable():
     study = load_study("solenoid", {"variables.wire_radius": {"series": "awg", "range": ["AWG 12", "AWG 10"]}})
     diameters = 2 * np.array(study.definition.space.axes["wire_radius"].variable.values)
