@@ -43,8 +43,13 @@ def solve(cut: Cut, frequency: Array, *, resolution: Resolution = "normal", bias
         resolution: Of the mesh.
         bias: (W,), direct currents about which the cores follow their B–H curves.
     """
+    return solve_to_grade(cut, frequency, GRADES[resolution], bias)
+
+
+def solve_to_grade(cut: Cut, frequency: Array, grade: Grade, bias: Array | None = None) -> Response:
+    """As `solve`, for a model that has a `grade` of its own."""
     curves = {} if bias is None else _curves(cut)
-    eddy = _problem(cut, region_materials(cut, frequency), frequency, GRADES[resolution], curves)
+    eddy = _problem(cut, region_materials(cut, frequency), frequency, grade, curves)
     return _response(cut, eddy, Magnetiser(eddy, curves) if curves else None, bias)
 
 

@@ -14,7 +14,7 @@ from emdesign.geometries.assembly import Region
 from emdesign.geometries.solids import Rectangle, Revolved
 from emdesign.materials import Core
 from emdesign.solvers.fe2d import model as fe2d
-from emdesign.solvers.model import Resolution
+from emdesign.solvers.fe2d.grades import Grade
 from emdesign.solvers.prisms.coil import CurrentBlock
 from emdesign.solvers.prisms.equivalent import between, cut_among
 from emdesign.solvers.prisms.space import Lagrange, PrismSpace
@@ -42,7 +42,7 @@ class TurnCut:
     gaps: tuple[Gap, ...]  # of its centre leg
     outer_gaps: tuple[Gap, ...] = ()  # of its wall
 
-    def response(self, frequency: Array, resolution: Resolution) -> Response:
+    def response(self, frequency: Array, grade: Grade) -> Response:
         by_permeability: dict[float, list[Rectangle]] = {}
         for rectangle, permeability in self.pieces:
             by_permeability.setdefault(permeability, []).append(rectangle)
@@ -50,7 +50,7 @@ class TurnCut:
             Region(str(permeability), Revolved(tuple(rectangles)), Core(permeability))
             for permeability, rectangles in by_permeability.items()
         ]
-        return fe2d.solve(cut_among(regions, self.core), frequency, resolution=resolution)
+        return fe2d.solve_to_grade(cut_among(regions, self.core), frequency, grade)
 
     def exposure(self, blocks: list[CurrentBlock], spacing: Spacing) -> Array:
         """(W, W): ∫ H·H along the wires, on elements like those in three dimensions, and so with like errors."""

@@ -14,7 +14,7 @@ import numpy as np
 from emdesign.arrays import Array
 from emdesign.geometries.assembly import Winding
 from emdesign.geometries.wires import RoundWire
-from emdesign.solvers.model import Resolution
+from emdesign.solvers.fe2d.grades import Grade
 from emdesign.solvers.prisms.cuts import TurnCut
 from emdesign.solvers.prisms.wound_core import WoundCore
 from emdesign.solvers.wire import internal_impedance
@@ -23,11 +23,11 @@ from emdesign.solvers.wire import internal_impedance
 class WireEddies:
     """What the wires of a `core` add to the impedance of their static field, in the `cuts` and at `frequency` (F,)."""
 
-    def __init__(self, core: WoundCore, cuts: list[TurnCut], frequency: Array, resolution: Resolution) -> None:
+    def __init__(self, core: WoundCore, cuts: list[TurnCut], frequency: Array, grade: Grade) -> None:
         self._core = core
         self._shares = [cut.share for cut in cuts]
         solved_at = np.append(frequency, 0.0)
-        self.responses = [cut.response(solved_at, resolution) for cut in cuts]
+        self.responses = [cut.response(solved_at, grade) for cut in cuts]
         resistance = np.tensordot(self._shares, [each.resistance for each in self.responses], 1)
         inductance = np.tensordot(self._shares, [each.inductance for each in self.responses], 1)
         skin = np.array([_skin_effect(winding, frequency) for winding in core.windings])

@@ -18,7 +18,7 @@ from emdesign.solvers.prisms.correction import CorrectionSpace
 from emdesign.solvers.prisms.cuts import turn_cuts
 from emdesign.solvers.prisms.eddies import WireEddies, matching_currents, own_exposure
 from emdesign.solvers.prisms.fields import sampled
-from emdesign.solvers.prisms.grades import GRADES
+from emdesign.solvers.prisms.grades import GRADES, QUICK_CUTS
 from emdesign.solvers.prisms.meshed_core import MeshedPrisms
 from emdesign.solvers.prisms.saturation import BiasField, BiasFields
 from emdesign.solvers.prisms.small_signal import CoreResponse
@@ -54,9 +54,9 @@ class PreparedCore:
         found = self._eddies.get(key)
         if found is None:
             is_flat = any(isinstance(winding.conductor, RectangularWire) for winding in self.core.windings)
-            resolution = self.grade.flat_cuts if is_flat else self.grade.cuts
+            grade = self.grade.flat_cuts if is_flat else self.grade.cuts
             # Without eddy currents the cuts give only the wires' resistance, which no mesh changes.
-            found = WireEddies(self.core, self.cuts, frequency, resolution if frequency.any() else "coarse")
+            found = WireEddies(self.core, self.cuts, frequency, grade if frequency.any() else QUICK_CUTS)
             self._eddies = dict([*self._eddies.items(), (key, found)][-_KEPT_BANDS:])
         return found
 
