@@ -30,7 +30,7 @@ def ring_capacitance(wire: RoundWire, along: Array, offsets: Array, radius: floa
         radius: Of the circle that is as long as the mean turn.
         core_surface: The core's area, or None if there is no core.
     """
-    a = _bare_radius(wire)
+    a = bare_radius(wire)
     unit = math.pi * EPSILON0 * (2 * math.pi * radius)  # πε0 for a turn's length
     squared_along = np.abs(along[:, None] - along) ** 2
     squared_distance = squared_along + (offsets[:, None] - offsets) ** 2
@@ -120,7 +120,7 @@ def maxwell_matrix(partial: Array) -> Array:
     return np.diag(partial.sum(axis=1)) - partial
 
 
-def _bare_radius(wire: RoundWire) -> float:
+def bare_radius(wire: RoundWire) -> float:
     """Of the bare wire that has the enamelled one's capacitance."""
     outside = wire.outside_radius
     return outside * (wire.radius / outside) ** (1 / wire.enamel_permittivity)

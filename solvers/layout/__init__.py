@@ -61,3 +61,21 @@ def interactions(
 
     fields = [stored_field(part.regions, part.windings, resolution) for part in parts]
     return coupled(fields, np.asarray(centres, float), np.asarray(frames, float), np.asarray(frequency, float), plane)
+
+
+def capacitance_to_plane(assembly: Assembly, plane: float, *, varying: bool = False) -> Array:
+    """(2W, 2W), nodal: what the chassis adds to the capacitance of a part that floats in open space.
+
+    Winding w runs from node 2w to node 2w + 1, and its potential falls evenly from turn to turn. The matrix is positive
+    semi-definite. A row's sum is that end's capacitance to earth, with a floating core's share. The entries beside the
+    diagonal hold what the plane takes from the capacitance across and between the windings.
+
+    Args:
+        assembly: One placed part, whose axis is vertical or level.
+        plane: The height of the chassis.
+        varying: Whether many heights will be asked for. They are then interpolated from one solve an octave.
+    """
+    from emdesign.solvers.layout.chassis import added_capacitance
+
+    (part,) = assembly.parts
+    return added_capacitance(part, plane, varying)

@@ -21,7 +21,7 @@ from emdesign.solvers.layout.mesh import Mesh, mesh_of
 from emdesign.solvers.layout.panels import Panels
 from emdesign.solvers.layout.turns import Filaments, pieces
 
-_NEUTRAL = 1e5  # a piece's net charge costs this many times the energy of the smallest panel's, which leaves it none
+_NEUTRAL = 1e4  # a piece's net charge costs this many times the energy that it would have on the smallest panel
 
 
 class Bodies:
@@ -57,8 +57,12 @@ class Bodies:
     def exterior(self) -> Circulant:
         """V (N, N), with the term that keeps each piece neutral."""
         potentials = self.panels.own_potentials(self.mesh.sectors)
-        same_piece = self._members @ self._members[: potentials.shape[1]].T
-        return Circulant.of(potentials + _NEUTRAL * potentials.max() * same_piece, self.mesh.sectors)
+        return Circulant.of(potentials + self.neutrality(potentials.shape[1]), self.mesh.sectors)
+
+    def neutrality(self, columns: int) -> Array:
+        """(N, `columns`): the term of V that makes a piece's net charge too costly to arise."""
+        of_smallest = 1 / np.sqrt(4 * np.pi * self.panels.areas.min())
+        return np.asarray(_NEUTRAL * of_smallest * self._members @ self._members[:columns].T)
 
     @cached_property
     def interior(self) -> Circulant:

@@ -1,51 +1,59 @@
-"""A few point charges within a part's envelope that give its field outside it (the method of fundamental solutions).
+"""A few point charges within a part that give its field outside it (the method of fundamental solutions).
 
-They lie on a smaller cylinder, and are fitted to the potential on a larger one.
+The part is the boxes of its footprint. The charges lie a little within their surface, and are fitted to the potential a
+little outside it.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from emdesign.arrays import Array
-from emdesign.geometries.solids import Rectangle
+from emdesign.geometries.footprints import Box, Footprint
 
-_DEPTH, _OFFSET = 0.5, 0.3  # in spacings: of the charges within the envelope, and of the samples outside it
-_DEEPEST = 0.7  # of the way to the axis or the mid-plane
-_FLAT, _MANY = 0.55, 800  # the spacing over the height, which may rise to 1 where that takes so many charges
+_DEPTH, _OFFSET = 0.5, 0.3  # in spacings: of the charges within the surface, and of the samples outside it
+_DEEPEST = 0.7  # of the way to a box's middle
+_LOWEST = 1.5  # in spacings: a flatter box is made this high, if the part is
+_FLAT, _MANY = 0.55, 800  # the spacing over the thickness, which may rise to 1 where that takes so many charges
 _SAMPLES = 1.5  # for each charge, along each direction
 _FAR, _FAR_WEIGHT = 4.0, 100.0  # a second, coarse shell keeps the lowest multipoles exact, and so the field far away
 _DAMPING = 1e-3  # of the charges, against the potential of one: it bounds those that nearly cancel
 
 
-def spacing_for(extent: Rectangle, count: int) -> float:
+def spacing_for(boxes: Footprint, count: int) -> float:
     """For about `count` charges, or more where the part is so flat or slender that they cannot lie deep enough."""
-    affordable = math.sqrt(_surface(extent) / _MANY)
-    for_height = min(max(_FLAT * extent.height, affordable), extent.height)
-    return min(math.sqrt(_surface(extent) / count), for_height, 1.5 * extent.outer)
+    halves = np.array([_half(box) for box in boxes])
+    wide = halves[halves[:, :2].max(axis=1) >= halves[:, :2].max() / 2]
+    thickness = min(2 * wide[:, :2].min(), max(box.top for box in boxes) - min(box.bottom for box in boxes))
+    affordable = math.sqrt(surface(boxes) / _MANY)
+    return min(math.sqrt(surface(boxes) / count), max(_FLAT * thickness, affordable), thickness)
 
 
-def count_for(extent: Rectangle, spacing: float) -> float:
-    return _surface(extent) / spacing**2
-
-
-def _surface(extent: Rectangle) -> float:
-    return 2 * math.pi * extent.outer * (extent.outer + extent.height)
+def surface(boxes: Footprint) -> float:
+    """About that of the part: of the one box that holds them all."""
+    x, y, _ = np.max([_half(box) for box in boxes], axis=0)
+    height = max(box.top for box in boxes) - min(box.bottom for box in boxes)
+    return float(math.pi * (2 * x * y + (x + y) * height))
 
 
 class EquivalentCharges:
-    """K charges at `points`, a `spacing` apart, for a part of this `extent`, and the S `samples` that fix them."""
+    """K charges at `points`, a `spacing` apart, for a part of these `boxes`, and the S `samples` that fix them."""
 
-    def __init__(self, extent: Rectangle, spacing: float) -> None:
-        half = np.array([extent.outer, extent.outer, extent.height / 2])
-        middle = np.array([0, 0, (extent.bottom + extent.top) / 2])
-        depth = np.minimum(_DEPTH * spacing, _DEEPEST * half)
-        self.points = middle + _on_cylinder(half, spacing) * (1 - depth / half)
-        near = _on_cylinder(half + _OFFSET * spacing, spacing / _SAMPLES)
-        size = float(np.linalg.norm(half))
-        far = _on_cylinder(np.full(3, _FAR * size), _FAR * size)
-        self.samples = middle + np.concatenate([near, far])
+    def __init__(self, boxes: Footprint, spacing: float) -> None:
+        bottom, top = min(box.bottom for box in boxes), max(box.top for box in boxes)
+        thick = [_heightened(box, _LOWEST * spacing, bottom, top) for box in boxes]
+        points = []
+        for box, on_it in zip(thick, _bare_points(thick, spacing, _DEPTH * spacing), strict=True):
+            middle, half = np.array([0, 0, (box.bottom + box.top) / 2]), _half(box)
+            points.append(middle + (on_it - middle) * np.maximum(1 - _DEPTH * spacing / half, 1 - _DEEPEST))
+        self.points = np.concatenate(points)
+
+        near = np.concatenate(_bare_points([_grown(box, _OFFSET * spacing) for box in thick], spacing / _SAMPLES, 0))
+        reach = _FAR * np.linalg.norm(near - [0, 0, (bottom + top) / 2], axis=1).max()
+        far = _on_surface(_grown(Box(0, 0, 0, bottom, top), reach), reach)
+        self.samples = np.concatenate([near, far])
         self._weights = np.repeat([1.0, _FAR_WEIGHT], [len(near), len(far)])[:, None]
 
         # The charges add up to zero, so that no error falls more slowly than a dipole's field.
@@ -57,7 +65,7 @@ class EquivalentCharges:
 
     def visible(self, potentials: Array) -> Array:
         """(K, …): what the charges can give of `potentials` (S, …) at the samples, in an orthonormal basis."""
-        return self._orthogonal.T @ (self._weights * potentials)
+        return np.asarray(self._orthogonal.T @ (self._weights * potentials))
 
     def charges(self, visible: Array) -> Array:
         """(K, …), for what is `visible`."""
@@ -65,17 +73,55 @@ class EquivalentCharges:
         return np.asarray(found - found.mean(axis=0))
 
 
-def _on_cylinder(half: Array, spacing: float) -> Array:
-    """Rings of points (n, 3) on a cylinder about the origin. They are their own mirror image in x, y and z."""
-    radius, _, top = half
-    steps = max(1.0, round(radius / spacing - 0.5))
-    on_face = radius * (np.arange(steps) + 0.5) / (steps + 0.5)
-    on_side = np.linspace(-top, top, max(1, round(2 * top / spacing)) + 1)
-    rings = [(r, z) for z in (-top, top) for r in on_face] + [(radius, z) for z in on_side]
-    points = []
-    for r, z in rings:
-        count = 4 * max(1, round(2 * math.pi * r / spacing / 4))
-        count = max(count, 8) if r == radius else count
-        around = r * np.exp(2j * np.pi * (np.arange(count) + 0.5) / count)
-        points.append(np.column_stack([around.real, around.imag, np.full(count, z)]))
-    return np.concatenate(points)
+def _half(box: Box) -> Array:
+    """(3,): half its size along x, y and z."""
+    return np.array([box.half_length + box.radius, box.half_width + box.radius, (box.top - box.bottom) / 2])
+
+
+def _grown(box: Box, distance: float) -> Box:
+    return box._replace(radius=box.radius + distance, bottom=box.bottom - distance, top=box.top + distance)
+
+
+def _heightened(box: Box, least: float, bottom: float, top: float) -> Box:
+    """At `least` so high, as far as there is room between the part's `bottom` and `top`."""
+    half = min(max(box.top - box.bottom, least), top - bottom) / 2
+    middle = min(max((box.bottom + box.top) / 2, bottom + half), top - half)
+    return box._replace(bottom=middle - half, top=middle + half)
+
+
+def _bare_points(boxes: Sequence[Box], spacing: float, depth: float) -> list[Array]:
+    """For each box, points (n, 3) on its surface, but for those more than a `depth` within another."""
+    found = []
+    for number, box in enumerate(boxes):
+        points = _on_surface(box, spacing)
+        for other in (*boxes[:number], *boxes[number + 1 :]):
+            beyond = np.abs(points[:, :2]) - [other.half_length, other.half_width]
+            in_plan = np.hypot(*beyond.clip(0).T) + beyond.max(axis=1).clip(max=0) - other.radius
+            in_height = np.maximum(other.bottom - points[:, 2], points[:, 2] - other.top)
+            points = points[np.maximum(in_plan, in_height) > -depth - 1e-6 * spacing]
+        found.append(points)
+    return found
+
+
+def _on_surface(box: Box, spacing: float) -> Array:
+    """Rings of points (n, 3). They are their own mirror image in x and in y."""
+    inradius = _half(box)[:2].min()
+    steps = max(1.0, round(inradius / spacing - 0.5))
+    on_face = inradius * (1 - (np.arange(steps) + 0.5) / (steps + 0.5))
+    on_side = np.linspace(box.bottom, box.top, max(1, round((box.top - box.bottom) / spacing)) + 1)
+    face = np.concatenate([_ring(box, inset, spacing, 1) for inset in on_face])
+    rim = _ring(box, 0.0, spacing, 2)
+    rings = [(face, box.bottom), (face, box.top), *((rim, z) for z in on_side)]
+    return np.concatenate([np.column_stack([ring.real, ring.imag, np.full(len(ring), z)]) for ring, z in rings])
+
+
+def _ring(box: Box, inset: float, spacing: float, least: int) -> Array:
+    """Evenly round the box's plan and an `inset` within it, with at `least` so many points in each quadrant."""
+    radius = max(box.radius - inset, 0.0)
+    x, y = _half(box)[:2] - inset - radius
+    arc = math.pi / 2 * radius
+    count = max(least, round((y + arc + x) / spacing))
+    along = (np.arange(count) + 0.5) / count * (y + arc + x)
+    angles = np.interp(along, [y, y + arc], [0, math.pi / 2])
+    quadrant = x - (along - y - arc).clip(0) + 1j * along.clip(max=y) + radius * np.exp(1j * angles)
+    return np.concatenate([quadrant, quadrant.conj(), -quadrant, -quadrant.conj()])

@@ -15,11 +15,12 @@ import numpy as np
 
 from emdesign.arrays import Array
 from emdesign.errors import BuildError
-from emdesign.geometries.assembly import Part, Region, Winding
+from emdesign.geometries.assembly import Assembly, Region, Winding
+from emdesign.geometries.footprints import footprint
 from emdesign.materials import Conductor, Core
 from emdesign.solvers.core_eddy import region_permeability, static_permeability
 from emdesign.solvers.layout.bodies import Bodies
-from emdesign.solvers.layout.equivalent import EquivalentCharges, count_for, spacing_for
+from emdesign.solvers.layout.equivalent import EquivalentCharges, spacing_for, surface
 from emdesign.solvers.layout.turns import Filaments, filaments, potential
 from emdesign.solvers.model import Resolution
 
@@ -81,15 +82,15 @@ def stored_field(
     if any(isinstance(region.material, Conductor) for region in regions):
         raise BuildError("a part with a metal region cannot be placed.")
     cores = tuple(each for each in regions if isinstance(each.material, Core) and each.material.mu_r != 1)
-    extent = Part(cores, windings).extent
-    spacing = spacing_for(extent, fineness.charges)
-    too_flat = count_for(extent, spacing) > MOST_CHARGES
+    boxes = footprint(Assembly.of(cores, windings))
+    spacing = spacing_for(boxes, fineness.charges)
+    too_flat = surface(boxes) > MOST_CHARGES * spacing**2
     if not cores and (too_flat or sum(each.loop_count for each in windings) <= _FEW_TURNS):
         return StoredField(len(windings), filaments(windings))
     if too_flat:
         raise BuildError("a placed part with a core may be at most 35 times as wide as high, or 350 times as long.")
 
-    equivalent = EquivalentCharges(extent, spacing)
+    equivalent = EquivalentCharges(boxes, spacing)
     groups = filaments(windings, spacing / 4, fineness.sectors)
     visible, modes = equivalent.visible(potential(groups, equivalent.samples)), None
     if cores:

@@ -1,0 +1,126 @@
+"""A part's capacitance to the chassis, from the charges on its wires and regions and their images.
+
+The part is solved twice on one mesh: earthed through the plane, and floating in open space, as its own model has it.
+The difference is what the plane adds. The large capacitances from turn to turn cancel in it, so a coarse mesh serves.
+"""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from emdesign.arrays import Array
+from emdesign.constants import EPSILON0
+from emdesign.errors import BuildError, SolveError
+from emdesign.geometries.assembly import Assembly, Material, Part, Region, Winding
+from emdesign.geometries.footprints import footprint
+from emdesign.geometries.pose import Vector
+from emdesign.materials import Core, Dielectric
+from emdesign.numerics import lagrange_stencils
+from emdesign.solvers.layout.bodies import Bodies
+from emdesign.solvers.layout.cages import cages_of
+
+MOST_UNKNOWNS = 9000
+_SECTORS = 24
+_CONDUCTOR = 1e5  # as a susceptibility. A finite one keeps apart the charges on two faces that touch
+_CHORDS = (3, 16)  # of a quarter of a round turn: the fewest and the most
+_CUBIC = 4
+_DIGITS = 12  # of a height in metres and of a direction: poses that agree so far share a solve
+
+
+def added_capacitance(part: Part, plane: float, varying: bool) -> Array:
+    """(2W, 2W). The arguments are those of `capacitance_to_plane`."""
+    lowest = min(box.bottom for box in footprint(Assembly((part,))))
+    gap = round(lowest - plane, _DIGITS)
+    if not gap > 0:
+        raise BuildError("a part must lie above the chassis, and not touch it.")
+    x, y, z = np.round(part.pose.rows[2], _DIGITS).tolist()
+    to_lowest = round(part.pose.centre[2] - lowest, _DIGITS)
+    gaps, weights = np.array([gap]), np.ones(1)
+    if varying:
+        octaves = math.floor(math.log2(gap)) + np.arange(-1.0, _CUBIC - 1)
+        gaps, weights = 2**octaves, lagrange_stencils(octaves, np.array(math.log2(gap)), _CUBIC)[1]
+    solved = [_added(part.regions, part.windings, (x, y, z), to_lowest, each) for each in gaps.tolist()]
+    # It is positive semi-definite but for the errors of the mesh, and must be so for a circuit to be passive.
+    values, vectors = np.linalg.eigh(np.tensordot(weights, solved, axes=1))
+    return np.asarray(vectors * values.clip(0) @ vectors.T)
+
+
+@lru_cache(256)
+def _added(
+    regions: tuple[Region[Any], ...], windings: tuple[Winding, ...], up: Vector, to_lowest: float, gap: float
+) -> Array:
+    """The plane is normal to `up` in the part's own frame, and lies `to_lowest` + `gap` below its origin."""
+    # A chord of a turn that stands on its edge may fall short of it by an eighth of the gap.
+    radius = max(winding.extent.outer for winding in windings) * math.hypot(*up[:2])
+    chords = int(np.clip(math.ceil(math.pi / 2 * math.sqrt(radius / gap)), *_CHORDS))
+    charges = _charges(regions, windings, chords)
+    earthed = charges.above(np.array(up), to_lowest + gap)
+    added = EPSILON0 * (earthed - charges.floating)
+    if not (np.isfinite(added).all() and added.sum() > 0):
+        raise SolveError("the capacitance to the chassis could not be solved. Is the part very close to it?")
+    return np.asarray(added + added.T) / 2
+
+
+class _Charges:
+    """The unknowns are those of each row's cages, and then the panels'. Capacitances are over ε0."""
+
+    def __init__(self, regions: tuple[Region[Any], ...], windings: tuple[Winding, ...], chords: int) -> None:
+        self._cages = list(cages_of(windings, chords))
+        polarised = [region for region in regions if _susceptibility(region.material)]
+        self._bodies = Bodies.of([region.solid for region in polarised], _SECTORS) if polarised else None
+        on_wires = sum(each.unknowns for each in self._cages)
+        count = on_wires + (len(self._bodies.panels) if self._bodies else 0)
+        if count > MOST_UNKNOWNS:
+            raise BuildError(
+                f"the capacitance to the chassis needs {count} unknowns, and the limit is {MOST_UNKNOWNS}. "
+                "Use fewer layers or windings."
+            )
+        segments = [each.unknowns // len(each.solved) for each in self._cages]
+        pairs = list(zip(self._cages, segments, strict=True))
+        rest = ((0, count - on_wires), (0, 0))
+        self._volts = np.pad(np.vstack([np.repeat(each.ends[each.solved], n, 0) for each, n in pairs]), rest)
+        self._to_ends = np.pad(np.vstack([each.gathered(np.repeat(each.ends, n, 0)) for each, n in pairs]), rest)
+
+        self._matrix = self._potentials(np.eye(3), np.zeros(3))
+        if bodies := self._bodies:
+            susceptibilities = np.array([_susceptibility(region.material) for region in polarised])
+            within = bodies.interior @ np.diag(1 / susceptibilities[bodies.mesh.panel_regions])
+            self._matrix[on_wires:, on_wires:] += within + bodies.neutrality(len(within))
+        alone = self._capacitance(self._matrix)
+        self.floating = alone - np.outer(alone.sum(axis=1), alone.sum(axis=0)) / alone.sum()
+
+    def above(self, up: Array, height: float) -> Array:
+        """(2W, 2W), at a `height` above an earthed plane that is normal to `up`."""
+        images = self._potentials(np.eye(3) - 2 * np.outer(up, up), -2 * height * up)
+        return self._capacitance(np.subtract(self._matrix, images, out=images))
+
+    def _capacitance(self, matrix: Array) -> Array:
+        return np.asarray(self._to_ends.T @ np.linalg.solve(matrix, self._volts))
+
+    def _potentials(self, reflection: Array, shift: Array) -> Array:
+        """Of each unknown, at the points where the potential is matched, once those are reflected and shifted."""
+        matching = np.vstack([each.matching for each in self._cages])
+        matching[:, :3] = matching[:, :3] @ reflection + shift
+        of_wires = np.hstack([each.potentials(matching) for each in self._cages])
+        if self._bodies is None:
+            return of_wires
+        # A panel's mean potential of a segment is the segment's of the panel, which is the smoother to integrate.
+        panels = self._bodies.panels
+        on_wires, on_panels = [], []
+        for each in self._cages:
+            at_middles = panels.potentials(each.middles.reshape(-1, 3) @ reflection + shift)
+            on_wires.append(at_middles.reshape(len(each.ends), -1, len(panels))[each.solved].reshape(-1, len(panels)))
+            on_panels.append(each.gathered(at_middles).T)
+        of_panels = panels.potentials(panels.centres @ reflection + shift)
+        return np.block([[of_wires, np.vstack(on_wires)], [np.hstack(on_panels), of_panels]])
+
+
+_charges = lru_cache(2)(_Charges)
+
+
+def _susceptibility(material: Material) -> float:
+    if isinstance(material, Dielectric) or (isinstance(material, Core) and material.is_dielectric):
+        return material.permittivity - 1
+    return _CONDUCTOR
