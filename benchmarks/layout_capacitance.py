@@ -23,6 +23,7 @@ from emdesign.materials import Core
 from emdesign.solvers.layout import capacitance_to_plane
 
 MM = 1e-3
+MANY_ELEMENTS = 35_000
 FERRITE, NICKEL_ZINC = Core(2000), Core(600, permittivity=12)
 
 
@@ -52,6 +53,7 @@ CASES = {
     "Choke, 2 × 8 turns, lying": (choke(8, 13, 8, 8, 0.5, 140), "vertical", 1.6),
     "Choke, 2 × 8 turns, on its edge": (choke(8, 13, 8, 8, 0.5, 140), "horizontal", 1.6),
     "Choke, 2 × 14 turns on NiZn, lying": (choke(9, 14, 6, 14, 0.4, 150, NICKEL_ZINC), "vertical", 5),
+    "Choke, 2 × 18 close turns, on its edge": (choke(9, 14, 7, 18, 0.45, 150), "horizontal", 1),
     "Choke, 2 × 4 thick turns, close": (choke(12, 20, 10, 4, 1.5, 120), "vertical", 0.5),
     "Choke in air, 2 × 6 turns, on its edge": (choke(8, 13, 8, 6, 0.6, 160, None), "horizontal", 3),
     "Rod, 10 turns, lying": (rod(10, 0.5, 4, 0.3, 3, FERRITE), "horizontal", 1),
@@ -125,11 +127,12 @@ def quarter_mesh(assembly, gap):
     return ng.Mesh(occ.OCCGeometry(occ.Glue([air, *filled])).GenerateMesh(grading=0.5, curvaturesafety=1.5))
 
 
-def reference(assembly, gap, order=3):
+def reference(assembly, gap):
     """The charge on all turns together, and the share of it that belongs to the windings' starts."""
     (part,) = assembly.parts
     mesh = quarter_mesh(assembly, gap)
-    mesh.Curve(order)
+    order = 3 if mesh.ne < MANY_ELEMENTS else 2
+    mesh.Curve(3)
     space = ng.H1(mesh, order=order, dirichlet="earth|core|turn.*")
     u, v = space.TnT()
     of_core = part.regions[0].material.permittivity if part.regions else 1
@@ -169,7 +172,9 @@ def main(word=""):
         shares = f"{ours[0].sum() / ours[:2].sum():.3f}, {share:.3f}"
         shares = shares if axis == "vertical" and not isinstance(design, Choke) else ""
         each = f"{theirs / len(assembly.windings) * 1e12:.4f} pF"
-        print(f"| {name} | {gap} mm | {each} | {ours.sum() / theirs - 1:+.1%} | {shares} | {seconds:.2f} s |", flush=True)
+        print(
+            f"| {name} | {gap} mm | {each} | {ours.sum() / theirs - 1:+.1%} | {shares} | {seconds:.2f} s |", flush=True
+        )
 
 
 if __name__ == "__main__":

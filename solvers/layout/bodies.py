@@ -16,12 +16,13 @@ from scipy.sparse.linalg import splu
 
 from emdesign.arrays import Array
 from emdesign.geometries.solids import Solid
-from emdesign.solvers.layout.circulant import Circulant
 from emdesign.solvers.layout.mesh import Mesh, mesh_of
 from emdesign.solvers.layout.panels import Panels
+from emdesign.solvers.layout.symmetry import BlockMatrix
 from emdesign.solvers.layout.turns import Filaments, pieces
 
 _NEUTRAL = 1e4  # a piece's net charge costs this many times the energy that it would have on the smallest panel
+_OPEN = 1e-9  # metres: a path with less permeance than this, over μ, is rounding's
 
 
 class Bodies:
@@ -47,17 +48,17 @@ class Bodies:
         self._even_charges = areas / areas.sum(axis=0)
 
     @classmethod
-    def of(cls, solids: Sequence[Solid], sectors: int) -> "Bodies":
-        return cls(mesh_of(solids, sectors))
+    def of(cls, solids: Sequence[Solid], sectors: int, panel_count: int) -> "Bodies":
+        return cls(mesh_of(solids, sectors, panel_count))
 
     def _without_means(self, potentials: Array) -> Array:
         return np.asarray(potentials - self._members @ (self._even_charges.T @ potentials))
 
     @cached_property
-    def exterior(self) -> Circulant:
+    def exterior(self) -> BlockMatrix:
         """V (N, N), with the term that keeps each piece neutral."""
-        potentials = self.panels.own_potentials(self.mesh.sectors)
-        return Circulant.of(potentials + self.neutrality(potentials.shape[1]), self.mesh.sectors)
+        potentials = self.panels.own_potentials(self.mesh.symmetry.copies)
+        return BlockMatrix.of(potentials + self.neutrality(potentials.shape[1]), self.mesh.symmetry)
 
     def neutrality(self, columns: int) -> Array:
         """(N, `columns`): the term of V that makes a piece's net charge too costly to arise."""
@@ -65,12 +66,12 @@ class Bodies:
         return np.asarray(_NEUTRAL * of_smallest * self._members @ self._members[:columns].T)
 
     @cached_property
-    def interior(self) -> Circulant:
+    def interior(self) -> BlockMatrix:
         """P (N, N): the mean potential on each panel, when a unit flux enters through each and leaves evenly."""
-        count = len(self.panels) // self.mesh.sectors
+        count = len(self.panels) // self.mesh.symmetry.copies
         fluxes = np.eye(len(self.panels), count) - self._even_charges @ self._members[:count].T
         potentials = self._means @ self._interior.solve(self._means.T @ fluxes)
-        return Circulant.of(self._without_means(potentials), self.mesh.sectors)
+        return BlockMatrix.of(self._without_means(potentials), self.mesh.symmetry)
 
     def excitation(self, groups: Sequence[Filaments]) -> tuple[Array, Array]:
         """The field of W currents within the bodies, in its two parts.
@@ -95,3 +96,10 @@ class Bodies:
         # The nodes miss how the potential varies within a panel. That is what the Gauss points add to it.
         bilinear = np.einsum("nk,nkw->nw", panels.corner_shares, to_corners.reshape(len(panels), 4, -1))
         return self._without_means(self._means @ at_nodes + bilinear - panels.mean(to_points)), circling
+
+    def circling_fluxes(self, circling: Array, region: int) -> Array:
+        """s (k, W), such that a core adds χ·sᵀs to the inductances of W currents with these `circling` forces (E, W)."""
+        within = self.mesh.edge_regions == region
+        energies, patterns = np.linalg.eigh(circling.T @ ((self.mesh.permeances * within)[:, None] * circling))
+        is_closed = energies > _OPEN
+        return np.asarray(patterns[:, is_closed] * np.sqrt(energies[is_closed])).T

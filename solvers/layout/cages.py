@@ -1,7 +1,7 @@
 """Wires as cages of thin lines, which carry their charge.
 
-A strip of width w acts as a line of radius w/2π along its middle, so four lines of radius a/4 stand for a round wire.
-They give its capacitance, and to 4 % the crowding of its charge to one side. Along a row of turns the charges change
+A strip of width w acts as a line of radius w/2π along its middle, so n lines of radius a/n stand for a round wire.
+Four give its capacitance, and to 4 % the crowding of its charge to one side. Along a row of turns the charges change
 slowly: those of a few turns are unknowns, and the others are interpolated.
 """
 
@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 
 from emdesign.arrays import Array
 from emdesign.geometries.assembly import Winding
-from emdesign.geometries.turns import CORNERS, Loops, OblongTurns, Row, ToroidalTurns, rounded_rectangles
+from emdesign.geometries.turns import Loops, OblongTurns, Row, ToroidalTurns, rounded_rectangles
 from emdesign.geometries.wires import RoundWire, TurnBlock, Wire
 from emdesign.numerics import lagrange_matrix
 from emdesign.solvers.layout.turns import pieces
@@ -23,6 +23,7 @@ from emdesign.solvers.line_capacitance import bare_radius
 _STRIPS = 5  # along the longer side of a rectangular wire, at most
 _STEP_ROUND = math.radians(22)  # between solved turns on a ring: it follows the charge on one that stands on its edge
 _STEP_ALONG = 0.5  # between solved coaxial turns, over their radius
+_SAME_AREA = math.pi / math.sqrt(8)  # two chords enclose a bend's area if they meet at this times its radius
 _MOST_SOLVED = 16  # of a row
 
 
@@ -71,8 +72,8 @@ class Cages:
         return found / (4 * math.pi)
 
 
-def cages_of(windings: Sequence[Winding], chords: int) -> Iterator[Cages]:
-    """Of each row, with so many `chords` in a quarter of a round turn."""
+def cages_of(windings: Sequence[Winding], chords: int, lines: int) -> Iterator[Cages]:
+    """Of each row, with so many `chords` in a quarter of a round turn, and `lines` for a round wire."""
     for number, winding in enumerate(windings):
         for wire in winding.separated():
             firsts = np.cumsum([0, *(row.count for row in wire.rows)])
@@ -80,7 +81,7 @@ def cages_of(windings: Sequence[Winding], chords: int) -> Iterator[Cages]:
                 passed = (firsts[layer] + np.arange(row.count) + 0.5) / firsts[-1]
                 ends = np.zeros((row.count, 2 * len(windings)))
                 ends[:, 2 * number : 2 * number + 2] = np.column_stack([1 - passed, passed])
-                vertices, radii = _lines(row.loops(), winding.conductor, chords)
+                vertices, radii = _lines(row.loops(), winding.conductor, chords, lines)
                 if 0 < layer < len(wire.rows) - 2:
                     # The last two layers hide this one, but for its outermost turns.
                     seen = np.unique([0, row.count - 1])
@@ -104,9 +105,9 @@ def _solved(row: Row) -> Array:
     return np.union1d(lower, row.count - 1 - lower).astype(int)
 
 
-def _lines(loops: Loops, wire: Wire, chords: int) -> tuple[Array, Array]:
+def _lines(loops: Loops, wire: Wire, chords: int, lines: int) -> tuple[Array, Array]:
     """The vertices (T, L, S, 3) of the turns' lines, and their radii (L,)."""
-    offsets, radii = _cage(wire)
+    offsets, radii = _cage(wire, lines)
     count, is_round = len(loops.bends), not loops.sides.any()
     bends = (loops.bends[:, None] + offsets[:, 0]).clip(radii / 2).ravel()
     sides = np.repeat(loops.sides, len(radii), axis=0)
@@ -116,6 +117,7 @@ def _lines(loops: Loops, wire: Wire, chords: int) -> tuple[Array, Array]:
         outlines = corners[:, :, :-1]
     else:
         corners = rounded_rectangles(sides, bends, 3).reshape(len(bends), 4, -1, 2)
+        corners[:, :, 1] = rounded_rectangles(sides, _SAME_AREA * bends, 3)[:, 1::3]
         mid_sides = (corners[:, :, -1:] + np.roll(corners, -1, axis=1)[:, :, :1]) / 2
         outlines = np.concatenate([corners, mid_sides], axis=2)
     in_plane = outlines.reshape(count, len(radii), -1, 2) @ loops.axes[:, None]
@@ -123,11 +125,12 @@ def _lines(loops: Loops, wire: Wire, chords: int) -> tuple[Array, Array]:
     return in_plane + (loops.centres[:, None] + across)[:, :, None], radii
 
 
-def _cage(wire: Wire) -> tuple[Array, Array]:
+def _cage(wire: Wire, lines: int) -> tuple[Array, Array]:
     """Where the lines lie (L, 2), in a turn's plane and across it, and their radii (L,)."""
     if isinstance(wire, RoundWire):
         radius = bare_radius(wire)
-        return radius * CORNERS / math.sqrt(2), np.full(4, radius / 4)
+        angles = 2 * np.pi * (np.arange(lines) + 0.5) / lines
+        return radius * np.column_stack([np.cos(angles), np.sin(angles)]), np.full(lines, radius / lines)
     coat = 0.0 if isinstance(wire, TurnBlock) else wire.enamel * (1 - 1 / wire.enamel_permittivity)
     size = np.array([wire.width, wire.height]) + 2 * coat
     offsets, widths = [], []

@@ -22,9 +22,10 @@ from emdesign.solvers.layout.bodies import Bodies
 from emdesign.solvers.layout.cages import cages_of
 
 MOST_UNKNOWNS = 9000
-_SECTORS = 24
+_SECTORS, _PANELS = 24, 900
 _CONDUCTOR = 1e5  # as a susceptibility. A finite one keeps apart the charges on two faces that touch
 _CHORDS = (3, 16)  # of a quarter of a round turn: the fewest and the most
+_CLOSE = 0.6  # in diameters of the wire: within this gap its charge crowds so much that it takes twice the lines
 _CUBIC = 4
 _DIGITS = 12  # of a height in metres and of a direction: poses that agree so far share a solve
 
@@ -55,7 +56,8 @@ def _added(
     # A chord of a turn that stands on its edge may fall short of it by an eighth of the gap.
     radius = max(winding.extent.outer for winding in windings) * math.hypot(*up[:2])
     chords = int(np.clip(math.ceil(math.pi / 2 * math.sqrt(radius / gap)), *_CHORDS))
-    charges = _charges(regions, windings, chords)
+    is_close = gap < _CLOSE * max(winding.conductor.width for winding in windings)
+    charges = _charges(regions, windings, chords, 8 if is_close else 4)
     earthed = charges.above(np.array(up), to_lowest + gap)
     added = EPSILON0 * (earthed - charges.floating)
     if not (np.isfinite(added).all() and added.sum() > 0):
@@ -66,10 +68,12 @@ def _added(
 class _Charges:
     """The unknowns are those of each row's cages, and then the panels'. Capacitances are over ε0."""
 
-    def __init__(self, regions: tuple[Region[Any], ...], windings: tuple[Winding, ...], chords: int) -> None:
-        self._cages = list(cages_of(windings, chords))
+    def __init__(
+        self, regions: tuple[Region[Any], ...], windings: tuple[Winding, ...], chords: int, lines: int
+    ) -> None:
+        self._cages = list(cages_of(windings, chords, lines))
         polarised = [region for region in regions if _susceptibility(region.material)]
-        self._bodies = Bodies.of([region.solid for region in polarised], _SECTORS) if polarised else None
+        self._bodies = Bodies.of([region.solid for region in polarised], _SECTORS, _PANELS) if polarised else None
         on_wires = sum(each.unknowns for each in self._cages)
         count = on_wires + (len(self._bodies.panels) if self._bodies else 0)
         if count > MOST_UNKNOWNS:

@@ -86,10 +86,10 @@ class Panels:
         angles = 2 * np.arctan2(from_foot * length, (total**2 - length**2) / 2 + height * total)
         return np.asarray((from_foot * logarithms - height * angles).sum(axis=1) / self.areas[panel])
 
-    def own_potentials(self, sectors: int) -> Array:
-        """(N, n): its symmetric part is each panel's mean potential of each charge in the first of equal `sectors`."""
-        first = slice(len(self) // sectors)
-        shapes, weights = self._rule(3 if sectors > 1 else 2)
+    def own_potentials(self, copies: int) -> Array:
+        """(N, n): its symmetric part is each panel's mean potential of each charge in the first of the `copies`."""
+        first = slice(len(self) // copies)
+        shapes, weights = self._rule(3)
         points = (shapes @ self.corners[first]).swapaxes(0, 1)
         rows = sum(weight[:, None] * self.potentials(at) for at, weight in zip(points, weights[first].T, strict=True))
         # The larger panel of each two is the one to integrate exactly.
