@@ -98,7 +98,7 @@ class Bodies:
         return self._without_means(self._means @ at_nodes + bilinear - panels.mean(to_points)), circling
 
     def circling_fluxes(self, circling: Array, region: int) -> Array:
-        """s (k, W), such that a core adds χ·sᵀs to the inductances of W currents with these `circling` forces (E, W)."""
+        """s (k, W), where a core adds χ·sᵀs to the inductances of currents with these `circling` forces (E, W)."""
         within = self.mesh.edge_regions == region
         energies, patterns = np.linalg.eigh(circling.T @ ((self.mesh.permeances * within)[:, None] * circling))
         is_closed = energies > _OPEN
