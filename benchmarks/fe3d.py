@@ -44,7 +44,8 @@ def main():
         core=Core(5000),
         wire=Conductor(59.6e6),
     )
-    print(f"| The thesis's solenoid as a helix | {seconds(solve, helix, one):.2f} s | |")
+    wound, rings = (seconds(registry.solve, model, helix, one, repeats=5) for model in ("fe3d", "fe2d"))
+    print(f"| The thesis's solenoid as a helix | {wound:.2f} s, {wound / rings:.0f} times `fe2d`'s rings | ≤ 30 |")
 
 
 if __name__ == "__main__":

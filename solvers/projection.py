@@ -7,6 +7,8 @@ passive as the large one is. Each solver finds its own basis, and solves the sma
 Shapes: F frequencies, Q terms, B basis vectors, W loads.
 """
 
+import math
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -55,9 +57,9 @@ def _by_eigenvectors(terms: Array, coefficients: Array, loads: Array, varying: i
 
 def real_times(matrix: Array | csr_array, vectors: Array) -> Array:
     """A real `matrix` times complex `vectors`, without the complex copy of the matrix that `@` would make."""
-    real = matrix @ vectors.real.copy()
-    imaginary = matrix @ vectors.imag.copy()
-    return real + 1j * imaginary
+    columns = np.ascontiguousarray(vectors, complex).reshape(len(vectors), math.prod(vectors.shape[1:]))
+    product = np.ascontiguousarray(matrix @ columns.view(float)).view(complex)
+    return product.reshape(len(product), *vectors.shape[1:])
 
 
 def symmetric_part(matrices: Array) -> Array:

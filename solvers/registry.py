@@ -54,12 +54,11 @@ SOLVERS = (
         "fe3d",
         "rod.fe3d.model:solve",
         rod.solenoid_of,
-        2.0,
+        0.3,
         accurate=True,
         saturates=True,
-        isolated=True,
         lenders=("fe2d",),
-        version=2,
+        version=3,
     ),
     Solver(
         "fe3d", "ring.fe3d.model:solve", ring.chokes_of, 0.6, accurate=True, saturates=True, isolated=True, version=3

@@ -51,11 +51,6 @@ class MeshedCore:
         potential[self.surface] = values
         return potential - self._poisson(self.stiffness @ potential)
 
-    def condensed(self, loads: Array) -> Array:
-        """(n,): the transpose of `extended`, for real `loads` (N,)."""
-        remaining = loads - self.stiffness @ self._poisson(loads)
-        return remaining[self.surface]
-
     def _poisson(self, loads: Array) -> Array:
         """(N,): the solution that is 0 on the surface. No node is far from that, so Jacobi's preconditioner serves."""
         matrix = self._interior_stiffness

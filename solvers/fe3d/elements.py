@@ -64,6 +64,7 @@ class Elements:
     def __init__(self, points: Array, cells: Array) -> None:
         self.points = points
         self.cells = cells
+        self.unknowns = len(points)
         self.volumes = np.empty((len(cells), len(_WEIGHTS)))  # that each quadrature point stands for
         self._inverse_jacobians = np.empty((len(cells), 3, 3, len(_WEIGHTS)))
         for batch in self._batches():

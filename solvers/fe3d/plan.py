@@ -1,7 +1,7 @@
 """How fine a mesh is to be, and whether it fits in memory.
 
 gmsh gets the sizes as a `MathEval` field. Its `Distance` fields mesh a ring in the same time, but measure only from
-whole faces and edges, and a rod needs its finest elements on the part of a face that lies under the winding's ends.
+whole faces and edges, and the finest elements may be needed on a part of one.
 """
 
 import math

@@ -227,7 +227,7 @@ def _loop_terms(susceptibility: Susceptibility) -> list[tuple[Array, float]]:
         polarised = susceptibility.times(weights, core.loop_field)
         energy = core.elements.integral(polarised, core.loop_field)
         # In a uniform body of revolution x is 0. The mesh's own error in it would be multiplied by χ.
-        load = np.zeros(len(core.elements.points)) if susceptibility.is_uniform else core.elements.load(polarised)
+        load = np.zeros(core.elements.unknowns) if susceptibility.is_uniform else core.elements.load(polarised)
         terms.append((load, energy))
     return terms
 

@@ -6,7 +6,7 @@ Points of the plan are complex numbers, x + jy. A solve goes through these modul
     wound_core, coil                the legs, yokes and gaps, and the windings as blocks of current
     grades, spacing                 the sizes of the elements
     arrangement, plan               triangles in the plan
-    space, layers, banded           the elements and their matrices
+    space, layers                   the elements and their matrices
     static, meshed_core             the field of a linear core
     correction, saturation          how that field changes with the permeability, and along the B–H curve
     small_signal                    the core's response at each frequency

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from emdesign.arrays import Array
-from emdesign.solvers.prisms.banded import BandFactor, BandPattern
+from emdesign.solvers.banded import BandFactor, BandPattern
 from emdesign.solvers.prisms.meshed_core import MeshedPrisms
 from emdesign.solvers.prisms.static import products
 

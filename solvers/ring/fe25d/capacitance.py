@@ -21,8 +21,8 @@ from emdesign.geometries.wires import RoundWire
 from emdesign.solvers.line_capacitance import maxwell_matrix
 from emdesign.solvers.projection import symmetric_part
 from emdesign.solvers.ring.fe25d.line_charges import STATIONS, HalfTurn, elastance
-from emdesign.solvers.ring.fe25d.splines import gauss_points
 from emdesign.solvers.ring.wire_rows import WireRows, translation
+from emdesign.solvers.splines import gauss_points
 
 MOST_TURNS = 800  # of all windings; memory grows as their square
 _FEWEST_ORDERS, _MOST_ORDERS = 2, 4  # in the plane cuts

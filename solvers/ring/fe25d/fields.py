@@ -15,8 +15,8 @@ from emdesign.geometries import Choke
 from emdesign.solvers.filaments import magnetic_field
 from emdesign.solvers.ring.fe25d.laplacian import SeparableLaplacian
 from emdesign.solvers.ring.fe25d.magnetisation import MagnetisationModes
-from emdesign.solvers.ring.fe25d.splines import gauss_points
 from emdesign.solvers.ring.in_air import equivalent_paths
+from emdesign.solvers.splines import gauss_points
 
 _TERMS_AT_ONCE = 1_000_000  # bounds the memory that many points take
 _CORE_SECTIONS = 96  # twice as many as report their flux

@@ -9,7 +9,7 @@ from emdesign.arrays import Array
 from emdesign.errors import BuildError
 from emdesign.geometries import Choke
 from emdesign.solvers.ring.fe25d.harmonics import AzimuthalHarmonics
-from emdesign.solvers.ring.fe25d.splines import DEGREE, SplineAxis, gauss_points, graded
+from emdesign.solvers.splines import SplineAxis, gauss_points, graded
 from emdesign.units import show
 
 MOST_SLENDER = 10_000  # the core's size over its smallest feature
@@ -60,7 +60,7 @@ class TensorGrid:
         axial = top - graded(top, first, fineness.growth)[::-1]
         above = top + graded(self.far - top, first, fineness.growth)
         self.core = SplineAxis(radial), SplineAxis(axial)
-        self.space = _joined(hole, radial, beyond), _joined(axial, above)
+        self.space = SplineAxis.joined(hole, radial, beyond), SplineAxis.joined(axial, above)
 
         on_surface = np.ones([axis.size for axis in self.core], bool)
         on_surface[1:-1, :-1] = False
@@ -110,12 +110,3 @@ def upper_half(outline: Array) -> Array:
     # The vertex before the upper half and the one after it, raised to z = 0, are the middles of the legs.
     vertices = np.arange(-1, len(outline) // 2 + 1)
     return outline[vertices].clip(0)
-
-
-def _joined(*parts: Array) -> SplineAxis:
-    """One axis with a kink wherever two parts meet."""
-    breaks = parts[0]
-    for part in parts[1:]:
-        repeated = np.full(DEGREE - 1, breaks[-1])
-        breaks = np.concatenate([breaks, repeated, part[1:]])
-    return SplineAxis(breaks)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from emdesign.arrays import Array
-from emdesign.solvers.ring.fe25d.splines import SplineAxis
+from emdesign.solvers.splines import SplineAxis
 
 
 def eigenpairs(matrix: Array, metric: Array) -> tuple[Array, Array]:

@@ -133,11 +133,14 @@ class Coil:
 
         closest = max(apart - 2 * wire_radius, own_distance)
         u, weights = self._angle_rule(radius, closest)
-        product = np.outer(first.r, second.r)[..., None]
-        level_squared = (radial**2 + softening)[..., None] + 4 * product * np.sin(u / 2) ** 2
-        distance = np.sqrt(level_squared + (axial[..., None] + rise * u) ** 2)
-        alignment = product * np.cos(u) + rise**2
-        mutual = MU0 / (4 * np.pi) * (alignment / distance @ weights)
+        product = np.outer(first.r, second.r)
+        # distance² = radial² + 4·r·r′·sin²(u/2) + (axial + rise·u)², as terms of the filaments times terms of u.
+        of_filaments = np.stack([radial**2 + softening + axial**2, product, axial, np.ones_like(axial)], axis=-1)
+        of_angles = np.array([np.ones_like(u), 4 * np.sin(u / 2) ** 2, 2 * rise * u, (rise * u) ** 2])
+        nearness = 1 / np.sqrt(of_filaments @ of_angles)
+        round_axis = product * (nearness @ (weights * np.cos(u)))
+        along_axis = rise**2 * (nearness @ weights)
+        mutual = MU0 / (4 * np.pi) * (round_axis + along_axis)
         return first.currents.T @ mutual @ second.currents
 
     def _angle_rule(self, radius: float, closest: float) -> tuple[Array, Array]:

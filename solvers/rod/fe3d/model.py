@@ -1,4 +1,4 @@
-"""The `fe3d` model of a solenoid: a true helix with its leads, or rings, round a rod of tetrahedra."""
+"""The `fe3d` model of a solenoid: a true helix with its leads, or rings, round a rod of splines and harmonics."""
 
 from dataclasses import replace
 
@@ -10,13 +10,13 @@ from emdesign.errors import BuildError, SolveError
 from emdesign.geometries import Solenoid
 from emdesign.solvers import Resolution, Response
 from emdesign.solvers.core_eddy import cylinder_permeability
-from emdesign.solvers.fe3d.fields import TetrahedralField
 from emdesign.solvers.filaments import magnetic_field
 from emdesign.solvers.rod.fe3d.coil import Coil
 from emdesign.solvers.rod.fe3d.crowding import Crowding
+from emdesign.solvers.rod.fe3d.fields import RodField
 from emdesign.solvers.rod.fe3d.orders import orders_for
 from emdesign.solvers.rod.fe3d.rod import MeshedRod
-from emdesign.solvers.rod.fe3d.sizing import FINENESS, mesh_plan
+from emdesign.solvers.rod.fe3d.sizing import FINENESS
 
 MOST_TURNS = 400  # for which the memory still holds five orders of modes
 _DIRECT = 1e-3  # Hz, which stands for direct current within the wire: the skin depth is then 2 m
@@ -40,9 +40,8 @@ def solve(
     coil = Coil(solenoid, orders)
     rod = None
     if solenoid.core is not None:
-        plan = mesh_plan(solenoid, fineness, bias is not None).affordable("Use fe2d.")
         permeability = cylinder_permeability(solenoid.core, solenoid.core_area, frequency)
-        rod = MeshedRod(coil, plan, permeability, bias)
+        rod = MeshedRod(coil, fineness, permeability, bias)
 
     of_wire, of_core, mixes = Crowding(coil, rod, wire_frequency).solution()
     of_wire += coil.of_leads(wire_frequency)
@@ -68,7 +67,7 @@ def solve(
     )
     if rod is None:
         return response
-    field = TetrahedralField(rod.reaction, mixes[0, :, None], of_wires)
+    field = RodField(rod, mixes[0], of_wires)
     section_flux_density, bias_flux_density = rod.section_flux_density(mixes)
     return replace(
         response,

@@ -1,75 +1,110 @@
-"""Where a solenoid's rod needs small elements.
+"""Where a solenoid's rod needs small cells.
 
-The method of images is wrong near the rod's rim, so a winding that ends there needs a mesh that takes shorter
-wavelengths. The factors below are empirical. With them, `benchmarks/fe3d_accuracy.py` stays within 1 % of `fe2d`.
+The method of images holds for waves that are short against the rod's radius, the winding's length and its distance
+from the rim. The grid takes all longer ones. `benchmarks/fe3d_accuracy.py` measures what that leaves of an error.
 """
 
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
+from emdesign.arrays import Array
+from emdesign.errors import BuildError
 from emdesign.geometries import Solenoid
 from emdesign.solvers import Resolution
-from emdesign.solvers.fe3d.cores import cores_of
-from emdesign.solvers.fe3d.plan import MeshPlan, SizeZone
+from emdesign.solvers.fe2d.curves import divide
+from emdesign.solvers.splines import graded
 
-# The field under the winding's ends varies over this share of the last turn's distance from the rim. However near
-# that is, it suffices to resolve these shares of half the winding's length, or of the rod's radius.
-_RIM_SHARE, _WINDING_SHARE, _RADIUS_SHARE = 0.8, 1 / 4.5, 1 / 3.5
-_BARE_SIDE = 1.5  # times the arc under the winding: beyond it, the field is smooth
-_RIM = 0.5  # the same at the rims, where the field is singular
-_FRONT = 0.5  # the same within a biased rod, where the edge of the saturated part may lie anywhere
-_FRONT_RADII = 0.3, 0.8  # shares of the radius, which leave no point more than 0.3 from one
+MOST_CELLS = 2500  # of the size under the winding, along the rod. Its table of waves then takes about 0.5 GB.
+_MOST_COARSENING = 2.2  # of a longer rod's cells, which then still follow a wave round it
+_CUTOFF = 2.0  # over the cell under the winding: three of them to a wavelength
+_RIM_SHARE = 0.8  # of the last turn's distance from the rim, over which the field under it varies
+# However short that is, or the winding, the cells follow no less than these shares of the rod's length or radius.
+# That costs at most 0.3 % of the resistance, and keeps the cells to some hundreds unless the rod is slender.
+_LENGTH_SHARE, _RADIUS_SHARE = 1 / 100, 1 / 3.5
+_FRONT = 0.7  # times the side's cell: within a biased rod, the edge of the saturated part may lie anywhere
+_SIDE_GROWTH = 0.3  # of the cells along the bare side, with their distance from the winding
+_SAMPLES = 400  # of the cells' size, evenly along the rod and as many towards its rim and the winding's end
 
 
 @dataclass(frozen=True)
 class RodFineness:
-    arc: float  # in radians, the most that an element under the winding spans
-    growth: float  # as in `MeshPlan`
-    air_ratio: float  # half the side of the box of air, over the radius that encloses the rod and its winding
+    side: float  # the cell under the winding, over the scale on which the field varies
+    rim: float  # the cell at the rim, where the field is singular, over the rod's radius or half its length
+    growth: float  # from cell to cell, away from the rod's faces
+    air_ratio: float  # the distance at which space ends, over the radius that encloses the rod and its winding
+    end_harmonics: int  # round the rod beyond the helix's own, for its ends and leads
     foldings: float  # as in `orders_for`
     usual_orders: int
 
 
-# Each has about three times the elements of the one before.
 FINENESS: dict[Resolution, RodFineness] = {
-    "coarse": RodFineness(arc=0.55, growth=0.55, air_ratio=6, foldings=2.5, usual_orders=7),
-    "normal": RodFineness(arc=0.33, growth=0.4, air_ratio=10, foldings=4.0, usual_orders=16),
-    "fine": RodFineness(arc=0.2, growth=0.28, air_ratio=20, foldings=6.0, usual_orders=28),
+    "coarse": RodFineness(side=0.4, rim=0.1, growth=2.8, air_ratio=30, end_harmonics=2, foldings=2.5, usual_orders=7),
+    "normal": RodFineness(side=0.24, rim=0.03, growth=2.3, air_ratio=60, end_harmonics=3, foldings=4, usual_orders=16),
+    "fine": RodFineness(side=0.145, rim=0.008, growth=1.8, air_ratio=100, end_harmonics=8, foldings=6, usual_orders=28),
 }
 
 
-def mesh_plan(solenoid: Solenoid, fineness: RodFineness, is_biased: bool) -> MeshPlan:
-    """The plan for a rod. Its first zone lies under the winding's ends, and has the finest elements of the side.
+@dataclass(frozen=True)
+class RodGrid:
+    """The breaks between cells. The rod and the grid are their own mirror images in z = 0."""
+
+    radii: Array  # from the axis to the rod's side
+    heights: Array  # from its lower end to its upper one
+    air: Array  # distances from any of its faces, from 0
+    cell: float  # the cell under the winding
+
+    @property
+    def cutoff(self) -> float:
+        """The highest wavenumber that the cells follow."""
+        return _CUTOFF / self.cell
+
+
+def rod_grid(solenoid: Solenoid, fineness: RodFineness, is_biased: bool) -> RodGrid:
+    """The grid for a rod, or `BuildError` if it is too slender.
 
     Args:
         solenoid: With a core.
         fineness: One of `FINENESS`.
         is_biased: Whether the rod may saturate.
     """
-    arc, pitch = fineness.arc, solenoid.pitch
-    radius = solenoid.core_radius
+    radius, pitch = solenoid.core_radius, solenoid.pitch
     top = solenoid.core_length / 2
     winding_end = solenoid.turns_per_layer * pitch / 2
     depth = solenoid.coil_radius - radius  # from the wire's centre to the rod
     to_rim = math.hypot(depth, solenoid.core_overhang + pitch / 2)
 
-    shortest_scale = min(_WINDING_SHARE * winding_end, _RADIUS_SHARE * radius)
-    end_scale = max(_RIM_SHARE * to_rim, shortest_scale)
-    under_ends = arc * min(radius, end_scale)
-    sees_turns = pitch > 2 * under_ends  # A single turn's field is as wide as its depth.
-    under_middle = min(arc * radius, depth / 2 if sees_turns else arc * solenoid.core_length)
-    at_rim = min(_RIM * arc * radius, max(under_ends, arc * to_rim))
+    wanted_scale = min(radius, _RIM_SHARE * to_rim, 2 * (winding_end + depth))
+    least_scale = min(_LENGTH_SHARE * solenoid.core_length, _RADIUS_SHARE * radius)
+    scale = max(wanted_scale, least_scale)
+    side = _affordable(fineness.side, solenoid.core_length / scale)
+    cell = side * scale
+    at_rim = min(fineness.rim * min(radius, top), cell / 2)
+    longest = _FRONT * side * radius if is_biased else math.inf
+    slope = math.log(fineness.growth)  # of the size against distance
 
-    end_low = max(winding_end - pitch - under_ends, 0)
-    end_high = min(winding_end + 2 * under_ends, top)
-    zones = [
-        SizeZone(radius, radius, end_low, end_high, under_ends),
-        SizeZone(radius, radius, 0, winding_end, max(under_middle, under_ends)),
-        SizeZone(radius, radius, 0, top, _BARE_SIDE * arc * radius),
-        SizeZone(radius, radius, top, top, at_rim),
-    ]
-    if is_biased:
-        zones += [SizeZone(share * radius, share * radius, 0, top, _FRONT * arc * radius) for share in _FRONT_RADII]
+    towards = np.geomspace(at_rim / 2, top, _SAMPLES)
+    z = np.unique(np.r_[np.linspace(0, top, _SAMPLES), top - towards, winding_end + towards].clip(max=top))
+    from_winding = np.maximum(z - winding_end - cell, 0)
+    sizes = np.minimum(cell + _SIDE_GROWTH * from_winding, at_rim + slope * (top - z))
+    upper = divide(z, sizes.clip(max=longest), np.array([0, top]))
+
+    r = np.append(radius - np.geomspace(radius, at_rim / 2, _SAMPLES), radius)
+    sizes = at_rim + slope * (radius - r)
+    radii = divide(r, sizes.clip(max=longest), np.array([0, radius]))
+
     outer_radius, _ = solenoid.envelope
-    with_winding = math.hypot(outer_radius, top) / math.hypot(radius, top)
-    return MeshPlan(cores_of(solenoid.assembly), [zones], fineness.growth, fineness.air_ratio * with_winding)
+    air = graded(fineness.air_ratio * math.hypot(outer_radius, top), at_rim, fineness.growth)
+    return RodGrid(radii, np.r_[-upper[:0:-1], upper], air, cell)
+
+
+def _affordable(side: float, slenderness: float) -> float:
+    """A cell's share `side` of the field's scale, or more on a rod that is `slenderness` times that scale long."""
+    needed = slenderness / MOST_CELLS
+    if needed > _MOST_COARSENING * side:
+        raise BuildError(
+            f"fe3d would need {round(slenderness / side):,} cells along so slender a core, "
+            f"and its limit is {round(_MOST_COARSENING * MOST_CELLS):,}. Use fe2d."
+        )
+    return max(side, needed)

@@ -1,94 +1,69 @@
-"""The scalar potential of a coil's modes on the surface of its rod, up to the mesh's cut-off wavenumber.
+"""The scalar potential of a coil's modes within its rod, up to the grid's cut-off wavenumber.
 
 Within the winding, a filament at r′ and z′ that rises by c a radian has the potential
 
     ψ = −1/π Σ_m ∫ dk r′ K_m′(kr′) I_m(kr) (−1)^m sinc(m + kc) Im exp(j(mθ + k(z − z′))),
 
-from the Fourier–Bessel series of 1 / distance (Jackson, *Classical Electrodynamics*, section 3.11). The series is
-summed on a grid along the rod's side and across each end, and interpolated to the mesh's nodes. The product
+from the Fourier–Bessel series of 1 / distance (Jackson, *Classical Electrodynamics*, section 3.11). The product
 I_m(kr)·K_m(kr′) is split at the rod's radius b, so that neither factor overflows.
 
-Shapes: T turns, M modes, A harmonics m, K wavenumbers, G places of a grid, n points.
+Shapes: T turns, M modes, A harmonics and as many orders m, K wavenumbers, Z heights, R radii.
 """
 
-import math
-
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.special import ive, kve
+from scipy.special import ive, k0e, k1e
 
 from emdesign.arrays import Array
-from emdesign.numerics import gauss, lagrange_stencils
+from emdesign.numerics import gauss
+from emdesign.solvers.rod.fe3d.harmonics import Harmonics
 from emdesign.solvers.rod.fe3d.wavenumbers import DECIMALS, WavenumberSplit
 
-_END_HARMONICS = 12  # round the rod beyond the helix's own, for its ends and leads
 _LEAD_POINTS = 12  # Gauss points along a radial lead
-_STENCIL = 6  # places that each interpolating polynomial passes through
-_LEAST_PLACES, _PLACES_PER_RADIAN = 8, 2  # of a grid; the second is twelve to the cut-off's wavelength
-_ROUNDING = 1e-9  # relative, of a node's height
-_TINY = 1e-300
 
 
 class RodSource:
-    """The potential of a `split`'s coil at `points` (n, 3) on the rod's surface."""
+    """The potential of a `split`'s coil as `harmonics`, at all pairs of `radii` (R,) and `heights` (Z,)."""
 
-    def __init__(self, split: WavenumberSplit, points: Array) -> None:
+    def __init__(self, split: WavenumberSplit, harmonics: Harmonics, radii: Array, heights: Array) -> None:
         self._coil = coil = split.coil
         self._k = k = split.k
         self._radius = radius = coil.solenoid.core_radius
-        top = coil.solenoid.core_length / 2
-        highest = 0
-        if coil.helix is not None:
-            highest = math.ceil(min(split.highest * radius, split.highest * coil.rise + _END_HARMONICS))
-        self._m = m = np.arange(-highest, highest + 1)[:, None]
+        self._m = m = np.arange(-harmonics.highest, harmonics.highest + 1)[:, None]
+        orders = np.arange(harmonics.highest + 1)[:, None]
+        self._at_surface = ive(orders, k * radius)  # I_m(kb), scaled
 
         measure = split.weights * split.window(np.hypot(k, m / radius)) / np.pi
         of_one_turn = measure * (-1.0) ** m * np.sinc(m + k * coil.rise)
         sections = np.array([self._section_spectrum(each) for each in coil.layer_radii])
-        self._spectra = sections * of_one_turn  # (layers, M, A, K)
+        in_harmonics = harmonics.step * harmonics.values.T @ np.exp(1j * np.outer(harmonics.angles, m))  # of exp(jmθ)
+        self._spectra = in_harmonics @ (sections * of_one_turn)  # (layers, M, A, K)
+        self._lead_spectrum = in_harmonics @ (measure * self._of_leads())  # (A, K)
         self._turn_phases = np.exp(-1j * np.outer(coil.heights, k))  # (T, K)
-        self._lead_spectrum = measure * self._of_leads()  # (A, K)
 
-        x, y, z = points.T
-        r = np.hypot(x, y)
-        on_end = abs(z) >= top * (1 - _ROUNDING)
-        self._faces = [~on_end, on_end & (z > 0), on_end & (z < 0)]
-        heights = _grid(-top, top, split.cutoff)
-        radii = _grid(0, radius, split.cutoff)
-        side, upper, lower = self._faces
-        self._interpolations = [
-            _interpolation(heights, z[side]),
-            _interpolation(radii, r[upper]),
-            _interpolation(radii, r[lower]),
-        ]
-        self._round_rod = np.exp(1j * np.outer(np.arctan2(y, x), m))  # (n, A)
-        self._along_side = np.exp(1j * np.outer(heights, k))  # (G, K)
-        self._across_end = self._inner_factor(radii)  # (G, A, K)
-        self._end_phases = np.exp(1j * np.outer([top, -top], k))
-
-    def _inner_factor(self, radii: Array) -> Array:
-        """(n, A, K): I_m(kr) / I_m(kb)."""
         r = radii[:, None, None]
-        orders, index = np.unique(abs(self._m[:, 0]), return_inverse=True)
-        within = ive(orders[:, None], self._k * r)
-        at_surface = ive(orders[:, None], self._k * self._radius).clip(min=_TINY)
-        unscaling = np.exp(self._k * (r - self._radius))
-        return (within / at_surface * unscaling)[:, index]
+        inwards = ive(orders, k * r) / self._at_surface * np.exp(k * (r - radius))
+        self._inwards = inwards[:, harmonics.orders]  # (R, A, K): I_m(kr) / I_m(kb)
+        # (Z, 2K): sin kz and cos kz in turn, which multiply a spectrum's real and imaginary part.
+        self._waves = np.exp(1j * (np.pi / 2 - np.outer(heights, k))).view(float)
 
-    def _outer_factor(self, radii: Array, shift: int = 0) -> Array:
-        """(n, A, K): K_{m+shift}(kr′) · I_m(kb)."""
-        r = radii[:, None, None]
-        with np.errstate(invalid="ignore"):
-            product = kve(self._m + shift, self._k * r) * ive(self._m, self._k * self._radius)
-        unscaling = np.exp(self._k * (self._radius - r))
-        return np.nan_to_num(product, posinf=0) * unscaling
+    def _outer_factors(self, radii: Array) -> tuple[Array, Array]:
+        """(n, A, K) each: K_m(kr′) and −K_m′(kr′), times I_m(kb)."""
+        x = np.outer(radii, self._k)
+        scaled = [k0e(x), k1e(x)]
+        for m in range(1, len(self._at_surface)):  # The recurrence is stable upwards, and far quicker than `kve`.
+            scaled.append(scaled[-2] + 2 * m / x * scaled[-1])
+        by_order = np.stack(scaled, axis=1)
+        order = abs(self._m[:, 0])
+        slopes = (by_order[:, abs(order - 1)] + by_order[:, order + 1]) / 2
+        unscaling = self._at_surface[order] * np.exp(self._k * self._radius - x)[:, None]
+        return by_order[:, order] * unscaling, slopes * unscaling
 
     def _section_spectrum(self, layer_radius: float) -> Array:
         """(M, A, K): −r′ K_m′(kr′) I_m(kb) exp(−jkz′), summed over the filaments of each mode of a turn at z = 0."""
         filaments = self._coil.filaments(layer_radius, self._coil.orders)
         radii, index = np.unique(filaments.r.round(DECIMALS), return_inverse=True)
-        derivatives = (self._outer_factor(radii, -1) + self._outer_factor(radii, 1)) / 2
-        radial = radii[:, None, None] * derivatives
+        _, slopes = self._outer_factors(radii)
+        radial = radii[:, None, None] * slopes
         axial = np.exp(-1j * np.outer(filaments.z, self._k))
         return np.tensordot(filaments.currents, radial[index] * axial[:, None], (0, 0))
 
@@ -100,42 +75,23 @@ class RodSource:
         (near, _, top), (far, _, _) = helix.leads[:2]
         nodes, weights = gauss(_LEAD_POINTS)
         radii = near + (far - near) * nodes
-        along = np.tensordot((far - near) * weights / radii, self._outer_factor(radii), 1)
+        values, _ = self._outer_factors(radii)
+        along = np.tensordot((far - near) * weights / radii, values, 1)
         return -self._m * along * np.sin(self._k * top) / (np.pi * self._k)
 
     def potential(self, amplitudes: Array, lead_current: float) -> Array:
-        """(n,): of the modes' real `amplitudes` (T, M), and a `lead_current`."""
+        """(Z, R, A): of the modes' real `amplitudes` (T, M), and a `lead_current`."""
         spectrum = lead_current * self._lead_spectrum
         for layer, spectra in enumerate(self._spectra):
             own = self._coil.layer == layer
             by_mode = amplitudes[own].T @ self._turn_phases[own]
             spectrum = spectrum + np.einsum("mk,mak->ak", by_mode, spectra)
-        on_grids = [self._along_side @ spectrum.T]
-        on_grids += [np.einsum("gak,ak->ga", self._across_end, spectrum * phases) for phases in self._end_phases]
-        harmonics = np.empty(self._round_rod.shape, complex)
-        for face, interpolation, on_grid in zip(self._faces, self._interpolations, on_grids, strict=True):
-            harmonics[face] = interpolation @ on_grid
-        return (harmonics * self._round_rod).imag.sum(axis=1)
+        at_radii = np.ascontiguousarray(self._inwards * spectrum)
+        return np.tensordot(self._waves, at_radii.view(float), (1, 2))
 
     def transposed(self, charges: Array) -> Array:
-        """(T, M): each mode's potential, summed with real `charges` (n,) as weights."""
-        harmonics = charges[:, None] * self._round_rod
-        faces = zip(self._faces, self._interpolations, strict=True)
-        on_side, *on_ends = (interpolation.T @ harmonics[face] for face, interpolation in faces)
-        spectrum = on_side.T @ self._along_side
-        for on_end, phases in zip(on_ends, self._end_phases, strict=True):
-            spectrum += np.einsum("gak,ga->ak", self._across_end, on_end) * phases
+        """(T, M): each mode's potential, summed with real `charges` (Z, R, A) as weights."""
+        at_radii = np.tensordot(charges, self._waves, (0, 0)).view(complex).conj()
+        spectrum = (self._inwards * at_radii).sum(axis=0)
         by_layer = np.einsum("lmak,ak->lmk", self._spectra, spectrum)
-        return np.einsum("tmk,tk->tm", by_layer[self._coil.layer], self._turn_phases).imag
-
-
-def _grid(start: float, stop: float, cutoff: float) -> Array:
-    radians = cutoff * (stop - start)
-    return np.linspace(start, stop, _LEAST_PLACES + math.ceil(_PLACES_PER_RADIAN * radians))
-
-
-def _interpolation(grid: Array, x: Array) -> csr_array:
-    """(n, G): from values on the `grid` to values at `x`."""
-    columns, weights = lagrange_stencils(grid, x, _STENCIL)
-    row_starts = _STENCIL * np.arange(len(x) + 1)
-    return csr_array((weights.ravel(), columns.ravel(), row_starts), (len(x), len(grid)))
+        return np.einsum("tmk,tk->tm", by_layer[self._coil.layer], self._turn_phases).real

@@ -11,9 +11,11 @@ from emdesign.geometries import Solenoid
 from emdesign.materials import Conductor, Core
 from emdesign.materials.dispersion import Term
 from emdesign.materials.saturation import SaturationCurve
+from emdesign.numerics import gauss
 from emdesign.solvers import registry
 from emdesign.solvers.filaments import magnetic_field
 from emdesign.solvers.rod.fe3d.coil import Coil
+from emdesign.solvers.rod.fe3d.harmonics import Harmonics
 from emdesign.solvers.rod.fe3d.source import RodSource
 from emdesign.solvers.rod.fe3d.wavenumbers import WavenumberSplit
 
@@ -111,24 +113,69 @@ def test_helix_in_air_matches_a_plain_neumann_sum(gap):
 def test_potential_of_a_helix_and_its_leads_gives_biot_and_savarts_field():
     solenoid = coil(0.1, 6, 3, 4, 2.9, 2, 100, winding="helix")
     angles, heights = np.linspace(0, 6, 9), np.linspace(-7e-3, 7e-3, 9)
-
-    def on_side(turned, raised):
-        return np.column_stack([3e-3 * np.cos(angles + turned), 3e-3 * np.sin(angles + turned), heights + raised])
-
-    points = np.vstack([on_side(0, -1e-5), on_side(0, 1e-5), on_side(-1e-3, 0), on_side(1e-3, 0)])
-    wire = Coil(solenoid, 2)
-    source = RodSource(WavenumberSplit(wire, cutoff=5e3), points)
-    potential = source.potential(wire.direct, 1)
-    below, above, before, after = potential.reshape(4, -1)
-    field = magnetic_field(wire.paths(360), np.ones(1), on_side(0, 0))
-    assert (above - below) / 2e-5 == pytest.approx(field[:, 2], abs=0.5)  # of up to 200 A/m
-    assert (after - before) / 6e-6 == pytest.approx(
-        field[:, 1] * np.cos(angles) - field[:, 0] * np.sin(angles), abs=0.5
+    wire, harmonics = Coil(solenoid, 2), Harmonics(14)
+    source = RodSource(
+        WavenumberSplit(wire, cutoff=5e3), harmonics, np.array([3e-3]), np.r_[heights - 1e-5, heights + 1e-5]
     )
+    below, above = source.potential(wire.direct, 1).reshape(2, 9, -1)
+    points = np.column_stack([3e-3 * np.cos(angles), 3e-3 * np.sin(angles), heights])
+    field = magnetic_field(wire.paths(360), np.ones(1), points)
+    axial = np.vecdot(above - below, harmonics.at(angles)) / 2e-5
+    assert axial == pytest.approx(field[:, 2], abs=0.5)  # of up to 200 A/m
+    sideways = np.vecdot(above, harmonics.at(angles + 1e-3) - harmonics.at(angles - 1e-3)) / 6e-6
+    assert sideways == pytest.approx(field[:, 1] * np.cos(angles) - field[:, 0] * np.sin(angles), abs=0.5)
 
     rng = np.random.default_rng(0)
-    charges, amplitudes = rng.normal(size=len(points)), rng.normal(size=wire.direct.shape)
-    assert (source.transposed(charges) * amplitudes).sum() == pytest.approx(charges @ source.potential(amplitudes, 0))
+    charges, amplitudes = rng.normal(size=(18, 1, 29)), rng.normal(size=wire.direct.shape)
+    expected = (charges * source.potential(amplitudes, 0)).sum()
+    assert (source.transposed(charges) * amplitudes).sum() == pytest.approx(expected)
+
+
+def test_weak_rod_adds_the_energy_of_the_helixs_own_field():
+    """To first order in χ, ΔL = μ0·χ·∫H² over the rod. A steep helix has much of that in its harmonics."""
+    solenoid = coil(0.05, 4, 2, 9, 1.5, 2, 1.01, winding="helix")
+    added = solve(solenoid, DC).inductance - solve(replace(solenoid, core=None), DC).inductance
+    (r, dr), (z, dz) = gauss(8), gauss(40)
+    r, z, angle = np.meshgrid(solenoid.core_radius * r, solenoid.core_length * (z - 0.5), np.arange(16) * math.pi / 8)
+    points = np.stack([r * np.cos(angle), r * np.sin(angle), z], axis=-1).reshape(-1, 3)
+    field = magnetic_field(Coil(solenoid, 2).paths(200), np.ones(1), points)
+    mean_square = np.average(np.vecdot(field, field), weights=(r * np.outer(dz, dr)[..., None]).ravel())
+    assert added.item() == pytest.approx(MU0 * 0.01 * solenoid.core_volume * mean_square, rel=0.005)
+
+
+@pytest.fixture(scope="module")
+def helix_on_a_rod():
+    return solve(coil(0.2, 4, 3, 4, 0.5, 2, 200, winding="helix"), DC)
+
+
+@pytest.mark.parametrize(("centre", "radius"), [((0, 0, 0), 0.012), ((0.002, 0, 0.004), 0.015), ((0, 0, 0), 1.0)])
+def test_no_flux_leaves_a_sphere_round_the_rod(helix_on_a_rod, centre, radius):
+    (height, weights), angles = gauss(24), np.arange(24) * math.pi / 12
+    z, angle = np.meshgrid(2 * height - 1, angles)
+    normals = np.stack([np.sqrt(1 - z**2) * np.cos(angle), np.sqrt(1 - z**2) * np.sin(angle), z], axis=-1)
+    field = helix_on_a_rod.field_at(np.ones(1), centre + radius * normals.reshape(-1, 3))
+    outwards = np.vecdot(normals, field.reshape(normals.shape)).real * weights
+    assert abs(outwards.sum()) < 0.01 * abs(outwards).sum()
+
+
+def test_far_field_falls_as_a_dipoles(helix_on_a_rod):
+    distances = np.array([0.1, 0.14, 0.2, 5])
+    field = helix_on_a_rod.field_at(np.ones(1), np.outer(distances, [0, 0, 1]))[:, 2].real * distances**3
+    assert field == pytest.approx(field[-1], rel=0.025)
+
+
+def test_field_mesh_fills_the_rod_and_carries_its_flux(helix_on_a_rod):
+    mesh = helix_on_a_rod.field_mesh(np.array([2.0]))
+    corners = mesh.points[mesh.cells]
+    volumes = np.linalg.det(np.diff(corners, axis=1)) / 6
+    assert (volumes > 0).all()
+    x, y, z = corners.mean(axis=1).T
+    inside = (np.hypot(x, y) < 3.26e-3) & (abs(z) < 8.6e-3)
+    assert volumes[inside].sum() == pytest.approx(math.pi * 3.3e-3**2 * 17.2e-3, rel=0.04)
+    middle = inside & (abs(z) < 1e-3)
+    axial = mesh.values["flux_density"][mesh.cells[middle], 2].real.mean(axis=1)
+    expected = 2 * abs(helix_on_a_rod.section_flux_density).max()
+    assert np.average(axial, weights=volumes[middle]) == pytest.approx(expected, rel=0.03)
 
 
 def test_tight_helix_is_close_to_rings():
@@ -172,7 +219,7 @@ def test_saturating_rod_matches_the_axisymmetric_model():
     [
         (coil(0.5, 5, 20, 0.2, 0.5, 8, 125, winding="helix", layers=2), 'winding = "rings"'),
         (coil(0.5, 5, 500, 0.2, 0.5, 8, 1), "limit of 400"),
-        (coil(0.1, 1, 200, 10, 0.5, 8, 125), "tetrahedra"),
+        (coil(0.1, 1, 200, 10, 0.5, 8, 125), "so slender a core"),
     ],
 )
 def test_limits_are_refused(solenoid, message):

@@ -1,10 +1,11 @@
-"""One axis of the tensor grid: B-spline finite elements, graded towards the core's faces."""
+"""One axis of a tensor grid: B-spline finite elements, graded towards a core's faces."""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from emdesign.arrays import Array
 from emdesign.numerics import gauss_panels
@@ -32,6 +33,15 @@ class SplineAxis:
 
     breaks: Array
 
+    @classmethod
+    def joined(cls, *parts: Array) -> "SplineAxis":
+        """One axis with a kink wherever two `parts`' breaks meet. The last spline of each is the first of the next."""
+        breaks = parts[0]
+        for part in parts[1:]:
+            repeated = np.full(DEGREE - 1, breaks[-1])
+            breaks = np.concatenate([breaks, repeated, part[1:]])
+        return cls(breaks)
+
     @cached_property
     def knots(self) -> Array:
         """The last is repeated once more than the splines need, for `integrals`."""
@@ -42,6 +52,11 @@ class SplineAxis:
     @property
     def size(self) -> int:
         return len(self.breaks) + DEGREE - 1
+
+    @property
+    def nodes(self) -> Array:
+        """(size,): Greville's points, the means of each spline's inner knots, at which interpolation is stable."""
+        return sliding_window_view(self.knots[1:-2], DEGREE).mean(axis=1)
 
     def _splines(self, x: Array, degree: int) -> Array:
         """The recurrence of Cox and de Boor (de Boor, *A Practical Guide to Splines*, ch. 9)."""
