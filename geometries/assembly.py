@@ -157,6 +157,10 @@ class Assembly:
         """
         return Assembly(tuple(replace(p, pose=p.pose.within(pose), name=name or p.name) for p in self.parts))
 
+    def unplaced(self, number: int) -> "Assembly":
+        """The part of this `number` alone, at the origin."""
+        return Assembly((replace(self.parts[number], pose=UNMOVED, name=""),))
+
     def __add__(self, other: "Assembly") -> "Assembly":
         return Assembly(self.parts + other.parts)
 

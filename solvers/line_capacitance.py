@@ -109,7 +109,7 @@ def capacitance_of_parts(assembly: Assembly, alone: Sequence[Array]) -> Array:
     for number, (part, own) in enumerate(zip(assembly.parts, alone, strict=True)):
         conductors = np.flatnonzero(owner == number)
         elastance[np.ix_(conductors, conductors)] = np.linalg.inv(own)
-        turns = sum(winding.turns for winding in part.windings)
+        turns = sum(winding.loop_count for winding in part.windings)
         is_core[conductors[turns:]] = True
     order = np.argsort(is_core, kind="stable")
     return np.linalg.inv(elastance)[np.ix_(order, order)]

@@ -65,3 +65,10 @@ def real_times(matrix: Array | csr_array, vectors: Array) -> Array:
 def symmetric_part(matrices: Array) -> Array:
     """(M + Mᵀ)/2 of `matrices` (…, n, n): reciprocity, restored where rounding or truncation has broken it."""
     return (matrices + matrices.mT) / 2
+
+
+def at_least(matrices: Array, least: Array | float) -> Array:
+    """The symmetric matrices nearest to `matrices` that have no eigenvalue below `least`."""
+    values, vectors = np.linalg.eigh(matrices)
+    shortfall = np.maximum(least - values, 0)
+    return matrices + (vectors * shortfall[..., None, :]) @ vectors.mT

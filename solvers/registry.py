@@ -14,6 +14,7 @@ from emdesign.geometries import Assembly, Component
 from emdesign.geometries.cut import axial_cut, planar_cut
 from emdesign.solvers import parallel, ring, rod
 from emdesign.solvers.core_set import core_set_of, revolved_core_set
+from emdesign.solvers.layout import placed_parts
 from emdesign.solvers.model import Model, Resolution
 from emdesign.solvers.prisms.wound_core import wound_core
 from emdesign.solvers.response import Response
@@ -41,11 +42,16 @@ class Solver:
         return model
 
 
+def _unlike_parts(assembly: Assembly) -> Assembly | None:
+    """Any placed parts but two equal chokes, which have a quicker method."""
+    return None if ring.pair_of(assembly) else placed_parts(assembly)
+
+
 _ELECTRIC = ("fe2.5d", "analytic", "fe2d")
 SOLVERS = (
     Solver("analytic", "rod.analytic:solve", rod.solenoid_of, 1e-4, version=2, heat="rod.heat:heat_paths"),
     Solver("analytic", "ring.analytic.choke:solve", ring.choke_of, 3e-4, version=3, heat="ring.heat:heat_paths"),
-    Solver("analytic", "ring.analytic.pair:solve", ring.pair_of, 2.5e-4, version=3, heat="ring.heat:heat_paths"),
+    Solver("analytic", "ring.analytic.pair:solve", ring.pair_of, 2.5e-4, version=4, heat="ring.heat:heat_paths"),
     Solver("analytic", "core_set.analytic.model:solve", core_set_of, 1e-3, version=2, heat="core_set.heat:heat_paths"),
     Solver("fe2d", "fe2d.model:solve", axial_cut, 0.015, accurate=True, saturates=True, version=2),
     Solver("fe2d", "fe2d.model:solve", planar_cut, 0.08, saturates=True, lenders=_ELECTRIC),
@@ -61,12 +67,15 @@ SOLVERS = (
         version=3,
     ),
     Solver(
-        "fe3d", "ring.fe3d.model:solve", ring.chokes_of, 0.6, accurate=True, saturates=True, isolated=True, version=3
+        "fe3d", "ring.fe3d.model:solve", ring.choke_of, 0.6, accurate=True, saturates=True, isolated=True, version=3
     ),
     Solver("fe2d", "prisms.equivalent:on_fe2d", wound_core, 0.04, saturates=True, version=2),
     Solver("fe3d", "prisms.model:solve", wound_core, 0.15, accurate=True, saturates=True, lenders=("fe2d",), version=2),
     # The cut is a pot's or a drum's three-dimensional solution, so one model serves a choice among all shapes.
     Solver("fe3d", "fe2d.model:solve", revolved_core_set, 0.15, accurate=True, saturates=True, version=2),
+    Solver("analytic", "layout.model:quick", _unlike_parts, 0.02),
+    # Its versions go on from those of the ring's, which once took pairs.
+    Solver("fe3d", "layout.model:on_fe3d", placed_parts, 0.6, accurate=True, saturates=True, isolated=True, version=4),
     Solver("femm", "prisms.equivalent:on_femm", wound_core, 2.0, lenders=("fe2d",), version=2),
     Solver("femm", "femm.model:solve", axial_cut, 2.0, lenders=_ELECTRIC, version=2),
     Solver("femm", "femm.model:solve", planar_cut, 3.0, lenders=_ELECTRIC),

@@ -82,9 +82,10 @@ class Response:
     @property
     def resistances(self) -> dict[str, Array]:
         """The part (F, W, W) of `resistance` that each region and each winding dissipates, by its name."""
-        return {name: matrix.real for name, matrix in self._dissipation().items()}
+        return {name: matrix.real for name, matrix in self.dissipation().items()}
 
-    def _dissipation(self) -> dict[str, Array]:
+    def dissipation(self) -> dict[str, Array]:
+        """The same as Hermitian matrices, which hold for currents that are out of phase too."""
         if self.split_resistance is not None:
             return dict(zip(self.names, self.split_resistance(), strict=True))
         *cores, winding = self.names
@@ -92,7 +93,7 @@ class Response:
 
     def losses(self, currents: Array) -> dict[str, Array]:
         """The small-signal loss (F,) in watts in each region and each winding, for rms `currents` (W,)."""
-        return {name: in_mode(matrix, np.asarray(currents)) for name, matrix in self._dissipation().items()}
+        return {name: in_mode(matrix, np.asarray(currents)) for name, matrix in self.dissipation().items()}
 
 
 def in_mode(matrix: Array, currents: Array) -> Array:

@@ -10,7 +10,16 @@ import numpy as np
 
 from emdesign.arrays import Array
 from emdesign.geometries.assembly import Assembly, Part
+from emdesign.geometries.pose import UNMOVED
+from emdesign.materials import Conductor
 from emdesign.solvers.model import Resolution
+
+
+def placed_parts(assembly: Assembly) -> Assembly | None:
+    """The assembly, if it has several parts or one that has been moved, and no metal but its windings."""
+    first, *others = assembly.parts
+    has_metal = any(isinstance(region.material, Conductor) for region in assembly.regions)
+    return assembly if (others or first.pose != UNMOVED) and not has_metal else None
 
 
 def interaction(

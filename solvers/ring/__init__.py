@@ -26,16 +26,10 @@ class PlacedChokes:
         return np.array([part.pose.frame for part in self.assembly.parts])
 
 
-def chokes_of(assembly: Assembly) -> PlacedChokes | None:
-    """The one or two equal chokes that are the whole assembly, if they are."""
-    first, *others = (part.shape for part in assembly.parts)
-    equal = len(others) < 2 and all(other == first for other in others)
-    return PlacedChokes(first, assembly) if equal and isinstance(first, Choke) else None
-
-
 def pair_of(assembly: Assembly) -> PlacedChokes | None:
     """The two equal chokes that are the whole assembly, if they are."""
-    return chokes_of(assembly) if len(assembly.parts) == 2 else None
+    first, *others = (part.shape for part in assembly.parts)
+    return PlacedChokes(first, assembly) if others == [first] and isinstance(first, Choke) else None
 
 
 def choke_of(assembly: Assembly) -> Choke | None:

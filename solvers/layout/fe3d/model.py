@@ -30,8 +30,11 @@ from emdesign.solvers.layout.fe3d.sizing import FINENESS, LayoutFineness, edge_s
 from emdesign.solvers.layout.fe3d.sources import Sources
 from emdesign.solvers.layout.fe3d.wires import PlacedWires, in_air
 from emdesign.solvers.model import Resolution
+from emdesign.solvers.ring import choke_of
+from emdesign.solvers.ring.fe3d.sections import SectionMeans
 
 _LAYER = 0.4  # the thickness of a layer that stands for a gap, in elements
+_RING_HARMONICS = 8  # of a neighbour's flux round a ring: about as many as the elements follow
 
 
 @dataclass(frozen=True)
@@ -144,6 +147,20 @@ class MeshedLayout:
                 by_core[cores, :, rows, rows] -= reaction.loss_permeances()
             np.add.at(shares, [core.region for core in self._cores], MU0 * by_core)
         return shares
+
+    def added_to_rings(self) -> dict[int, Array]:
+        """For each part that is a choke: what the others add to the flux density (F, S, W) in its ring's sections.
+
+        Unlike a rod's, a ring's windings do not link all the flux that a neighbour sends through it.
+        """
+        added = {}
+        for alone, (index, *_), rows in self._alone:
+            part = self._cores[index].part
+            if choke := choke_of(self._assembly.unplaced(part)):
+                means = SectionMeans(choke, self._domain.cores[index], _RING_HARMONICS)
+                added[part] = self._together.flux(index, means.direction, means)
+                added[part][..., rows] -= alone.flux(0, means.direction, means)
+        return added
 
     def of_wires(self, currents: Array, points: Array) -> Array:
         """(n, 3): H of the `currents` (W,) at `points` (n, 3), in empty space."""

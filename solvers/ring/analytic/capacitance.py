@@ -1,4 +1,4 @@
-"""The stray capacitance of a choke or a pair, from line charges."""
+"""The stray capacitance of a choke, from line charges."""
 
 import math
 
@@ -6,8 +6,7 @@ import numpy as np
 
 from emdesign.arrays import Array
 from emdesign.geometries import Choke
-from emdesign.solvers.line_capacitance import capacitance_of_parts, ring_capacitance, with_dielectric
-from emdesign.solvers.ring import PlacedChokes
+from emdesign.solvers.line_capacitance import ring_capacitance, with_dielectric
 from emdesign.solvers.ring.analytic.cuts import legs
 
 _MOST_HARMONICS = 1000
@@ -38,9 +37,3 @@ def _of_conductors(choke: Choke, with_core: bool) -> Array:
     bearings = np.exp(1j * choke.azimuths)
     cuts = [ring_capacitance(choke.conductor, r * bearings, choke.offsets, turn_radius, surface) for r in radii]
     return np.average(cuts, axis=0, weights=lengths)
-
-
-def pair_capacitance(pair: PlacedChokes) -> Array:
-    """Maxwell's matrix of all the `pair`'s turns, and then its cores."""
-    own = choke_capacitance(pair.choke)
-    return capacitance_of_parts(pair.assembly, [own, own])

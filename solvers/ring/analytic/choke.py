@@ -15,7 +15,7 @@ from emdesign.solvers import row, wire
 from emdesign.solvers.core_eddy import bar_permeability, image_strength, static_permeability
 from emdesign.solvers.filaments import incidence
 from emdesign.solvers.model import Resolution
-from emdesign.solvers.projection import symmetric_part
+from emdesign.solvers.projection import at_least, symmetric_part
 from emdesign.solvers.response import Response
 from emdesign.solvers.ring.analytic.capacitance import choke_capacitance
 from emdesign.solvers.ring.analytic.straightened import ORDERS, StraightenedRing
@@ -106,13 +106,6 @@ def least_inductance(ring: StraightenedRing, mu: Array) -> Array:
     length = ring.turn_length * ring.totals[0]
     least = _LEAST_INDUCTANCE * MU0 / (2 * math.pi) * length
     return np.where(mu.real >= 1, least, -np.inf)
-
-
-def at_least(matrices: Array, least: Array | float) -> Array:
-    """The symmetric matrices nearest to `matrices` that have no eigenvalue below `least`."""
-    values, vectors = np.linalg.eigh(matrices)
-    shortfall = np.maximum(least - values, 0)
-    return matrices + (vectors * shortfall[..., None, :]) @ vectors.mT
 
 
 def turn_inductance(ring: StraightenedRing, mu: Array) -> Array:

@@ -1,1 +1,1 @@
-"""`fe3d` for chokes: their turns in empty space, and their rings on tetrahedra."""
+"""`fe3d` for a choke: its turns in empty space, and its ring on tetrahedra."""

@@ -3,10 +3,7 @@
 The factors below are empirical. With them, `benchmarks/fe3d_accuracy.py` stays within 1 % of `fe2.5d:fine`.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
 
 from emdesign.arrays import Array
 from emdesign.solvers import Resolution
@@ -21,8 +18,6 @@ _SMALL_HOLE = 3  # the arcs round a hole may be so many times wider than those o
 _RIM_PER_LONG_SIDE, _RIM_PER_SHORT_SIDE = 3.5, 18
 _CURVED_FACE_PER_SHORT_SIDE, _FLAT_FACE_PER_SHORT_SIDE = 30, 60
 _FEWER_HARMONICS = 0.9  # the share that is kept at each try, while the mesh is too large
-_RIM_POINTS = 32  # round each rim, whose distances from another core are measured
-_NEAR_SHARE = 0.3  # the share of them that faces it
 
 
 @dataclass(frozen=True)
@@ -42,35 +37,25 @@ FINENESS: dict[Resolution, RingFineness] = {
 }
 
 
-def sized(cores: Sequence[PlacedCore], source: RingSource, air: Array, fineness: RingFineness) -> tuple[MeshPlan, int]:
+def sized(core: PlacedCore, source: RingSource, air: Array, fineness: RingFineness) -> tuple[MeshPlan, int]:
     """The mesh, and the highest harmonic that it takes. Few turns of thin wire on a slender core need the most.
 
     Args:
-        cores: Equal rings.
-        source: Of the windings on each.
-        air: (W, W), the inductances of one ring's windings in air.
+        core: The ring.
+        source: Of the windings on it.
+        air: (W, W), the inductances of the windings in air.
         fineness: One of `FINENESS`.
     """
     least = round(_PHASE_AT_RIM / fineness.arc)
-    highest = max(least, source.harmonics_to_mesh(air, _nearness(cores), fineness.tolerance))
-    while highest > least and _mesh_plan(cores, fineness, highest).elements > MOST_ELEMENTS:
+    highest = max(least, source.harmonics_to_mesh(air, fineness.tolerance))
+    while highest > least and _mesh_plan(core, fineness, highest).elements > MOST_ELEMENTS:
         highest = max(least, int(_FEWER_HARMONICS * highest))
-    plan = _mesh_plan(cores, fineness, highest)
+    plan = _mesh_plan(core, fineness, highest)
     return plan.affordable("Use fe2.5d for a single choke."), highest
 
 
-def _nearness(cores: Sequence[PlacedCore]) -> float:
-    """Σ 1 / distance, from the first ring's near side to each other ring."""
-    first, *others = cores
-    section = first.solid.extent
-    angles = np.linspace(0, 2 * np.pi, _RIM_POINTS, endpoint=False)
-    r, z, angle = np.meshgrid([section.inner, section.outer], [section.bottom, section.top], angles)
-    rims = first.pose.place(np.stack([r * np.cos(angle), r * np.sin(angle), z], axis=-1))
-    return sum(float(1 / np.quantile(other.distance(rims), _NEAR_SHARE)) for other in others)
-
-
-def _mesh_plan(cores: Sequence[PlacedCore], fineness: RingFineness, highest: int) -> MeshPlan:
-    section, arc = cores[0].solid.extent, fineness.arc
+def _mesh_plan(core: PlacedCore, fineness: RingFineness, highest: int) -> MeshPlan:
+    section, arc = core.solid.extent, fineness.arc
     top = section.top
     short_side, long_side = sorted([section.height, section.width])
     face_arc = _PHASE_ON_FACE / highest
@@ -86,4 +71,4 @@ def _mesh_plan(cores: Sequence[PlacedCore], fineness: RingFineness, highest: int
         on_curved_face = min(face_arc * scale, curved_limit)
         zones.append(SizeZone(radius, radius, top, top, at_rim))
         zones.append(SizeZone(radius, radius, 0, top, on_curved_face))
-    return MeshPlan(cores, [zones] * len(cores), fineness.growth, fineness.air_ratio)
+    return MeshPlan([core], [zones], fineness.growth, fineness.air_ratio)

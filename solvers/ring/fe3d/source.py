@@ -1,6 +1,6 @@
-"""The scalar potential of a choke's turns on the surface of a core.
+"""The scalar potential of a choke's turns on the surface of its core.
 
-Under a thin wire close to its own core, the potential has a step that no affordable mesh follows. It is therefore
+Under a thin wire close to the core, the potential has a step that no affordable mesh follows. It is therefore
 written as a Fourier series round the ring. The finite elements take the low harmonics. To the high ones the surface is
 a flat face, and the method of images gives their effect.
 
@@ -55,7 +55,7 @@ def turn_potential(outline: Array, r: Array, angle: Array, z: Array) -> Array:
 
 
 class RingSource:
-    """On the choke's own core, each winding's ψ is Im Σ amplitude · exp(jmθ), and so is its normal field.
+    """On the choke's core, each winding's ψ is Im Σ amplitude · exp(jmθ), and so is its normal field.
 
     Args:
         choke: The design.
@@ -115,15 +115,13 @@ class RingSource:
         sine_transform = -2 / count * np.fft.rfft(resampling, 2 * count, axis=0).imag[1:count]
         return sine_transform @ (potential + sawtooth)
 
-    def harmonics_to_mesh(self, air: Array, nearness: float, tolerance: float) -> int:
+    def harmonics_to_mesh(self, air: Array, tolerance: float) -> int:
         """How many harmonics the elements must take.
 
-        An image misjudges a harmonic by about 1 / (1 + its wavenumber times the section's size), and by more if it
-        faces another core.
+        An image misjudges a harmonic by about 1 / (1 + its wavenumber times the section's size).
 
         Args:
             air: (W, W), the windings' inductances in air.
-            nearness: 1 / the distance of another core, or 0.
             tolerance: The relative error that the rest may cause in the inductance of any pattern of currents.
         """
         choke = self.choke
@@ -133,15 +131,15 @@ class RingSource:
         permeance = air / MU0 + 2 * image * self.energies.sum(axis=0) + round_ring
         normalising = np.linalg.inv(np.linalg.cholesky(permeance))
 
-        size = 1 / (1 / math.sqrt(choke.core_area) + nearness)
+        size = math.sqrt(choke.core_area)
         wavenumbers = self.harmonics / choke.outer_radius
         errors = image * self.energies / (1 + wavenumbers * size)[:, None, None]
         tails = np.cumsum(errors[::-1], axis=0)[::-1]  # from each harmonic upwards
         worst = np.linalg.eigvalsh(normalising @ tails[:MOST_MESHED] @ normalising.T)[:, -1]
         return int(np.count_nonzero(worst > tolerance))
 
-    def on_own_core(self, core: PlacedCore, points: Array, highest: int) -> Array:
-        """(n, W): the harmonics up to the `highest`, at `points` (n, 3) on the surface of the choke's own `core`."""
+    def on_core(self, core: PlacedCore, points: Array, highest: int) -> Array:
+        """(n, W): the harmonics up to the `highest`, at `points` (n, 3) on the surface of the choke's `core`."""
         r, angle, z = core.cylindrical(points)
         relative = ((r + 1j * z)[:, None] - self._corners) / self._sides  # (n, 4): 0 to 1 along each side
         along = relative.real.clip(0, 1)
@@ -153,11 +151,3 @@ class RingSource:
         amplitudes = self._amplitudes[:, :highest] @ interpolation.reshape(len(points), -1).T
         phases = np.exp(1j * np.outer(self.harmonics[:highest], angle))
         return (amplitudes * phases).imag.sum(axis=1).T
-
-    def outside(self, core: PlacedCore, points: Array) -> Array:
-        """(n, W): of the windings on `core`, at `points` (n, 3) that no turn encloses, as on another choke's core."""
-        choke = self.choke
-        r, angle, z = core.cylindrical(points)
-        turns = zip(self._outlines[choke.turn_layer], choke.azimuths, strict=True)
-        by_turn = [turn_potential(outline, r, angle - azimuth, z) for outline, azimuth in turns]
-        return np.column_stack(by_turn) @ incidence(choke.turn_winding)
