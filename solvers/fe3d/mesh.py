@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from emdesign.arrays import Array
-from emdesign.errors import SolveError
+from emdesign.errors import BuildError, SolveError
 from emdesign.solvers.cad import add_air_box, add_solid
 from emdesign.solvers.fe3d.elements import EDGES, distortion
 from emdesign.solvers.fe3d.plan import Plan
@@ -109,6 +109,8 @@ def _generate(plan: Plan) -> _GmshMesh:
         occ, mesher = gmsh.model.occ, gmsh.model.mesh
         solids = [add_solid(occ, core.solid, core.pose, plan.unit) for core in plan.cores]
         air, (*solids, beneath) = add_air_box(occ, [*solids, _add_beneath(occ, plan)], centre, half_side, plan.unit)
+        if len(set().union(*solids)) < sum(map(len, solids)):
+            raise BuildError("two cores overlap. Move them apart.")
         occ.synchronize()
         plan.set_sizes(gmsh, solids)
         mesher.generate(_VOLUME)

@@ -79,9 +79,12 @@ class MeshedLayout:
     def _domain(self) -> Domain:
         fineness, spots = self._fineness, []
         for core in self._cores:
-            # A part with a core brings small elements of its own.
+            others = (each.points for number, each in enumerate(self._wires) if number != core.part)
+            if not all(core.placed.distance(points).all() for points in others):
+                raise BuildError("a wire passes through the core of another part. Move them apart.")
+            # Another part with a core brings small elements of its own.
             bare = [each.points for each in self._wires if not each.part.cores]
-            spots += spots_near(core.placed, core.size, bare, fineness)
+            spots += spots_near(core.placed, core.size, self._wires[core.part].points, bare, fineness)
         places, spot_sizes = np.hsplit(np.reshape(spots, (-1, 4)), [3])
         plan = EdgePlan(
             cores=[core.placed for core in self._cores],

@@ -19,7 +19,9 @@ from emdesign.solvers.model import Resolution
 # volume, for a rod has few edges and a pot many.
 _ALONG_EDGES = 150
 _LEAST_SHARE, _MOST_SHARE = 0.085, 0.125
-_FINEST_SPOT = 0.25  # of the elements along the edges: however near a wire comes, little of its flux lies closer
+# However near a wire comes, little of its flux lies closer than these multiples of the elements along the edges.
+# A core's own turns cover much of it, and only their mean field couples.
+_FINEST_OTHER, _FINEST_OWN = 0.25, 1.5
 _NEEDLESS = 1.4  # a spot is left out if the elements there are no larger than so many times its own
 _MOST_SPOTS = 40  # for each core, the nearest first
 
@@ -47,21 +49,25 @@ def edge_size(solid: Solid, fineness: LayoutFineness) -> float:
     return fineness.scale * float(np.clip(even, _LEAST_SHARE * side, _MOST_SHARE * side))
 
 
-def spots_near(core: PlacedCore, size: float, wires: Sequence[Array], fineness: LayoutFineness) -> list[Array]:
-    """Where other parts' wires come so close to a `core` that its faces need smaller elements.
+def spots_near(
+    core: PlacedCore, size: float, own: Array, others: Sequence[Array], fineness: LayoutFineness
+) -> list[Array]:
+    """Where wires come so close to a `core` that its faces need smaller elements, as in the middle of a plate.
 
     Args:
         core: Whose edges have elements of this `size`.
         size: In metres.
-        wires: Points (n, 3) along those wires.
+        own: Points (n, 3) along its own part's wires.
+        others: The same for some other parts.
         fineness: One of `FINENESS`.
 
     Returns:
         x, y, z and the elements' size, for each spot.
     """
-    points = np.concatenate([np.zeros((0, 3)), *wires])
-    wanted = np.maximum(fineness.scale * core.distance(points), _FINEST_SPOT * size)
-    present = np.full(len(points), _NEEDLESS**2 * size)  # about that on a face
+    points = np.concatenate([own, *others])
+    finest = size * np.where(np.arange(len(points)) < len(own), _FINEST_OWN, _FINEST_OTHER)
+    wanted = np.maximum(fineness.scale * core.distance(points), finest)
+    present = size + fineness.growth * _from_edges(core, points)
     spots: list[Array] = []
     while len(spots) < _MOST_SPOTS and (lacking := np.flatnonzero(present > _NEEDLESS * wanted)).size:
         nearest = lacking[wanted[lacking].argmin()]
@@ -69,3 +75,11 @@ def spots_near(core: PlacedCore, size: float, wires: Sequence[Array], fineness: 
         away = np.linalg.norm(points - points[nearest], axis=1)
         present = np.minimum(present, wanted[nearest] + fineness.growth * away)
     return spots
+
+
+def _from_edges(core: PlacedCore, points: Array) -> Array:
+    """(n,): about the distance from the nearest edge, taken from the corners of the section through its axis."""
+    r, _, z = core.cylindrical(points)
+    boxes = core.solid.section
+    corners = [complex(x, y) for box in boxes for x in (box.inner, box.outer) for y in (box.bottom, box.top) if x]
+    return np.asarray(abs((r + 1j * z)[:, None] - corners).min(axis=1))

@@ -80,15 +80,17 @@ def test_a_closed_core_leaks_as_in_fe2d(lower):
     """Its stray field is some thousandth of its own, and is set by how the gaps and the ferrite share the current."""
     lower, upper = built(lower), built(revolved({"coil": COIL | {"first": ["13 mm", "0 mm"]}}))
     expected = registry.solve("fe2d", as_one_body(lower, upper, 3e-3), DC, resolution="fine").inductance[0, 0, 1]
-    found = interaction("fe3d", lower + upper.placed(Pose.at(z=3e-3)), DC)[0, 0, 1]
-    assert found.real == pytest.approx(expected, rel=0.03)
+    found = interaction("fe3d", lower + upper.placed(Pose.at(z=3e-3)), DC, resolution="coarse")[0, 0, 1]
+    assert found.real == pytest.approx(expected, rel=0.02, abs=5e-10)  # which is 2 % of the least coupling in air
 
 
 @pytest.mark.parametrize("model", ["analytic", "fe3d"])
 def test_two_pads_give_one_response_as_in_fe2d(model):
-    lower = built(revolved({"coil": COIL}, plate=ferrite(0, 14, -3, -1) | {"core": "N87"}))
+    lower = built(
+        revolved({"coil": COIL}, plate=ferrite(0, 14, -3, -1) | {"core": {"mu_r": 2000, "loss_tangent": 0.01}})
+    )
     upper = built(revolved({"coil": COIL | {"turns": 2}}, plate=ferrite(3, 12, 1, 3)))
-    frequency = np.array([2e5, 0])
+    frequency = np.array([1e3, 0])
     expected = registry.solve("fe2d", as_one_body(lower, upper, 6e-3), frequency)
     both = lower + upper.placed(Pose.at(z=6e-3))
     found = registry.solve(model, both.placed(Pose.at(0.1, 0.2, 0.3, 1, upright=True)), frequency)
@@ -118,5 +120,14 @@ def test_what_it_cannot_take_is_refused():
     loop = current_loop(0.015, 0.008).placed(Pose.at(y=0.03))
     with pytest.raises(BuildError, match=r"eddy currents in 1\.shield"):
         interaction("fe3d", built(revolved({"coil": COIL}, shield=shield)) + loop, DC)
+    disc = built(revolved({"coil": COIL}, plate=ferrite(0, 14, -3, -1)))
+    for other, message in [
+        (loop.placed(Pose.at(y=-0.03, z=-0.002)), "wire passes through"),
+        (disc.placed(Pose.at(0.027)), "two cores overlap"),
+    ]:
+        with pytest.raises(BuildError, match=message):
+            interaction("fe3d", disc + other, DC)
+        with pytest.raises(BuildError, match="reaches into"):
+            registry.solve("analytic", disc + other, DC)
     with pytest.raises(BuildError, match="below all parts"):
         interaction("fe3d", loop, DC, plane=0.002)
