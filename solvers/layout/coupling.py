@@ -8,6 +8,7 @@ Shapes: n placements, P parts, F frequencies, W windings and B modes of all part
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -52,17 +53,17 @@ def coupled(
     fields: Sequence[StoredField], centres: Array, frames: Array, frequency: Array, plane: float | None
 ) -> Array:
     """(n, F, W, W), in henries: what the placements add to each part's own inductances."""
-    network = _Network(fields, frequency)
     places = [_Places(centres[:, number], frames[:, number]) for number in range(len(fields))]
-    found = np.empty((len(centres), len(frequency), network.windings, network.windings), complex)
+    count = sum(each.windings for each in fields)
+    found = np.empty((len(centres), len(frequency), count, count), complex)
     # The parts' own images change only with their heights and tilts, which most placements share.
-    stances = np.concatenate([centres[..., 2:], frames[..., 2, :]], axis=-1).reshape(len(centres), -1)
-    if plane is None or not np.ptp(stances, axis=0).any():
-        stance_numbers = np.zeros(len(centres), int)
-    else:
-        stance_numbers = np.unique(stances, axis=0, return_inverse=True)[1]
-    for stance in range(stance_numbers.max() + 1):
-        rows = np.flatnonzero(stance_numbers == stance)
+    stances = np.concatenate([frames[..., 2, :], centres[..., 2:] - (plane or 0)], axis=-1).reshape(len(centres), -1)
+    stances = stances[:, :0] if plane is None else stances
+    is_shared = (stances == stances[:1]).all()
+    numbers = np.zeros(len(centres), int) if is_shared else np.unique(stances, axis=0, return_inverse=True)[1]
+    for number in np.unique(numbers):
+        rows = np.flatnonzero(numbers == number)
+        network = _network(tuple(fields), tuple(frequency.tolist()), tuple(stances[rows[0]].tolist()))
         found[rows] = network.solve([each[rows] for each in places], plane)
     if not np.isfinite(found).all():
         raise SolveError("the couplings of the placed parts are not finite. Check their positions and materials.")
@@ -70,11 +71,17 @@ def coupled(
 
 
 class _Network:
-    """The sources of all `fields`: first every part's windings, and then every part's modes."""
+    """The sources of all `fields`: first every part's windings, and then every part's modes.
 
-    def __init__(self, fields: Sequence[StoredField], frequency: Array) -> None:
+    Args:
+        fields: Of the parts.
+        frequency: In hertz.
+        stances: For each part, the plane's normal in its own frame and then its height above it. Empty without one.
+    """
+
+    def __init__(self, fields: Sequence[StoredField], frequency: Sequence[float], stances: Sequence[float]) -> None:
         self._fields = fields
-        self.windings = count = sum(each.windings for each in fields)
+        self._count = count = sum(each.windings for each in fields)
         winding_ends = np.cumsum([0, *(each.windings for each in fields)])
         mode_ends = np.cumsum([0, *(each.sources - each.windings for each in fields)])
         self._windings = [slice(*ends) for ends in pairwise(winding_ends)]
@@ -83,29 +90,29 @@ class _Network:
         self._answering = sum(each.modes is not None for each in fields)
 
         matrices = np.zeros((len(frequency), self._size, self._size), complex)
-        self._excitation = np.zeros((self._size, count))
+        self._shared = shared = _Blocks(1, count, self._size, self._size)
         for stored, windings, modes in zip(fields, self._windings, self._modes, strict=True):
             if stored.modes:
-                matrices[:, modes, modes] = stored.modes.matrix(frequency)
-                self._excitation[modes, windings] = stored.modes.excitation
+                matrices[:, modes, modes] = stored.modes.matrix(np.array(frequency))
+                shared.mixed[0, modes, windings] = stored.modes.excitation
         # Where no material changes with frequency, one solve serves all.
-        self._matrices = matrices[:1] if (matrices == matrices[:1]).all() else matrices
-        self._alone = self._excitation.T @ np.linalg.solve(self._matrices, self._excitation)
+        matrices = matrices[:1] if (matrices == matrices[:1]).all() else matrices
+        self._alone = shared.mixed.mT @ np.linalg.solve(matrices, shared.mixed)
+
+        for number, stance in enumerate(np.reshape(stances, (-1, 4))):
+            up, height = stance[:3], stance[3]
+            image = _Places(-2 * height * up[None], np.eye(3) - 2 * np.outer(up, up)[None])
+            block = _mutual(fields[number], fields[number], [image])
+            self._add(shared, number, number, (block + block.mT) / 4)
+        self._matrices = matrices - shared.modes
+        # With one part that answers, no mode sees another's, and the inverse serves every placement.
+        self._inverses = np.linalg.inv(self._matrices) if self._answering < 2 else None
 
     def solve(self, places: Sequence[_Places], plane: float | None) -> Array:
-        """(n, F or 1, W, W), of placements in which each part keeps its height and its tilt."""
-        shared = _Blocks(1, self.windings, self._size, self._size)
-        shared.mixed += self._excitation
-        if plane is not None:
-            for number, (stored, own) in enumerate(zip(self._fields, places, strict=True)):
-                block = _mutual(stored, stored, [own[:1].mirrored(plane).seen_from(own[:1])])
-                self._add(shared, number, number, (block + block.mT) / 4)
-        matrices = self._matrices - shared.modes
-        # With one part that answers, no mode sees another's, and the inverse serves every placement.
-        inverses = np.linalg.inv(matrices) if self._answering < 2 else None
-
+        """(n, F or 1, W, W), of placements in which each part has its stance."""
+        shared, matrices, inverses = self._shared, self._matrices, self._inverses
         found = []
-        cost = len(matrices) * (self._size + 1) * (self._size if inverses is None else self.windings)
+        cost = len(matrices) * (self._size + 1) * (self._size if inverses is None else self._count)
         for some in pieces(len(places[0]), cost, _NUMBERS_AT_ONCE):
             blocks = self._between([each[some] for each in places], plane)
             excitation = blocks.mixed + shared.mixed
@@ -119,7 +126,7 @@ class _Network:
 
     def _between(self, places: Sequence[_Places], plane: float | None) -> "_Blocks":
         """The couplings of each part with each other one and with its image."""
-        blocks = _Blocks(len(places[0]), self.windings, self._size, self._size if self._answering > 1 else 0)
+        blocks = _Blocks(len(places[0]), self._count, self._size, self._size if self._answering > 1 else 0)
         # Of two parts, one with filaments comes first.
         order = sorted(range(len(places)), key=lambda number: not self._fields[number].filaments)
         for a, b in combinations(order, 2):
@@ -136,6 +143,9 @@ class _Network:
             blocks.mixed[:, self._modes[first], self._windings[second]] += values[:, rows:, :columns]
             if values[:, rows:, columns:].size:
                 blocks.modes[:, self._modes[first], self._modes[second]] += values[:, rows:, columns:]
+
+
+_network = lru_cache(8)(_Network)
 
 
 class _Blocks:

@@ -39,7 +39,7 @@ RESOLUTIONS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class StoredField:
     """Its sources are its W windings and then its B modes. They are either `filaments`, or `charges` at `points`."""
 
