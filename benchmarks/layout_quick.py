@@ -29,8 +29,8 @@ def accuracy():
     def name(row):
         return row["pair"] + ", past a third part" * bool(row["third"]) + ", above a plane" * bool(row["plane_mm"])
 
-    for title, group in groupby(sorted(rows(), key=name), name):
-        group, errors, changes = list(group), [], []
+    for title, alike in groupby(sorted(rows(), key=name), name):
+        group, errors, changes = list(alike), [], []
         for row in group:
             assembly, plane = layout(row)
             found = results(assembly, interaction("quick", assembly, DIRECT, plane=plane)[0])

@@ -26,6 +26,7 @@ def part(name, x=0.0, y=0.0, rotation=0.0, axis="vertical"):
     else:
         study = emdesign.load_study({"component": table, "operating_point": {"frequency": "1 kHz"}})
         at_origin = standing(study.evaluate(model="analytic").component.assembly, axis)
+        at_origin = at_origin.placed(Pose.at(z=-at_origin.bounds[0][2]))  # The table rests a part on its envelope.
     return at_origin.placed(Pose.at(1e-3 * x, 1e-3 * y, rotation=math.radians(rotation)))
 
 

@@ -16,6 +16,7 @@ from emdesign.errors import SolveError
 from emdesign.geometries.outline import Outline, Side
 from emdesign.geometries.solids import Extruded, Prism, Revolved, enclosing
 
+MOST_PANELS = 20_000
 SAME = 1e-9  # metres: faces that are closer are one
 _GROWTH = 2.0  # from cell to cell, away from an edge
 _WIDEST_ARC = math.radians(23)
@@ -112,7 +113,9 @@ def extruded_layers(solids: Sequence[Extruded], panels: int) -> Layers:
         for prism in solid.prisms:
             in_plan = prism.outline.contains(centroids) & (np.abs(centroids) > prism.bore)
             if abs(areas[in_plan].sum() / prism.area - 1) > _MISFIT:
-                raise SolveError("the mesh of a placed core's plan does not fill its outlines.")
+                if panels > MOST_PANELS:
+                    raise SolveError("the mesh of a placed core's plan does not fill its outlines.")
+                return extruded_layers(solids, 2 * panels)  # A thin wall needs closer points.
             within |= np.outer(in_plan, (prism.bottom < z) & (z < prism.top))
         filled.append(within)
     return Layers(points, triangles[:, [0, 1, 2, 2]], levels, filled, mirrors=mirrors)

@@ -9,10 +9,8 @@ from scipy import sparse
 from emdesign.arrays import Array
 from emdesign.errors import BuildError
 from emdesign.geometries.solids import Extruded, Revolved, Solid
-from emdesign.solvers.layout.layers import SAME, Layers, extruded_layers, revolved_layers
+from emdesign.solvers.layout.layers import MOST_PANELS, SAME, Layers, extruded_layers, revolved_layers
 from emdesign.solvers.layout.symmetry import Symmetry
-
-MOST_PANELS = 20_000
 
 
 @dataclass(frozen=True)
