@@ -69,8 +69,9 @@ class Cooling:
         """For `losses` that are spread as the `sources` are."""
         air = self.surroundings.air
         if self.is_lumped:
-            own = (losses / len(self.assembly.parts)).tolist()
-            winding, hot_spot, core = self._paths.rises(*own, self.surroundings, self.even_temperature(losses))
+            in_winding, in_core = (losses / len(self.assembly.parts)).tolist()
+            surface = self.even_temperature(losses)
+            winding, hot_spot, core = self._paths.rises(in_winding, in_core, self.surroundings, surface)
             rises = [(winding, core), (hot_spot, core)] if self.assembly.cores else [(winding,) * 2, (hot_spot,) * 2]
             return Temperatures(losses, air, *(air + np.array(rises)))
         field = self._problem.solve(*sources.in_first_part(losses), self.surroundings, sources.core_pattern)
