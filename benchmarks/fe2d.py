@@ -8,7 +8,7 @@ import harness
 import numpy as np
 from harness import seconds
 
-from emdesign.geometries import Choke, Solenoid
+from emdesign.geometries import Choke, ChokePair, Solenoid
 from emdesign.materials import Conductor, Core, core_from
 from emdesign.solvers import registry
 
@@ -107,6 +107,9 @@ def rows(oracle):
     )
     single, sweep = medians(5, lambda k: solve(ring, SWEEP[-1:]), lambda k: solve(ring, SWEEP))
     yield "The same for a choke on N30", sweep / single, "≤ 5"
+    pair = ChokePair(choke=ring, distance=0.04, angle=0.6)
+    single, sweep = medians(3, lambda k: solve(pair, SWEEP[-1:]), lambda k: solve(pair, SWEEP))
+    yield "The same for a pair of them", sweep / single, "≤ 8"
 
     few, many = medians(5, lambda k: ours(k, turns=20), lambda k: ours(k, turns=200))
     yield "200 turns over 20, in time", many / few, "≤ 15"

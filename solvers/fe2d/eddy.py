@@ -9,6 +9,7 @@ where ⟨v⟩ is the w-weighted mean over a wire, and the unknown u of each wire
 wire's voltage is then I / (σ·∫w) + jωμ0·u. The form is affine in ν and k², and holds down to direct current.
 """
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -119,6 +120,12 @@ class EddyProblem:
         return of_regions | {group.material.eddy_term for group in self.wires}
 
     @property
-    def skin(self) -> Array:
-        """(F,): |k|²a² of the wire with the strongest skin effect."""
-        return np.max([group.material.skin for group in self.wires], axis=0)
+    def onset(self) -> float:
+        """The frequency from which eddy currents shape the field: where |k|²a² = 1 in a metal of section πa²."""
+        skins = [group.material.skin for group in self.wires]
+        for region, material in zip(self.geometry.cut.assembly.regions, self.materials, strict=True):
+            if not material.is_core:
+                area = sum(each.width * each.height for each in region.solid.section)
+                skins.append(abs(material.k_squared) * area / np.pi)
+        strongest = np.max(skins)
+        return float(self.frequency.max() / strongest) if strongest else math.inf

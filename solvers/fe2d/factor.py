@@ -17,14 +17,10 @@ from emdesign.solvers.fe2d.system import Coefficients, ElementGroup, System, gat
 from emdesign.solvers.projection import symmetric_part
 
 _COLUMNS_AT_ONCE = 32  # of many loads, which bounds the memory of their fields
-# The matrix is symmetric and needs no pivots. Its supernodes are too small for SuperLU's blocking to pay.
-_SUPERLU = {
-    "permc_spec": "MMD_AT_PLUS_A",
-    "diag_pivot_thresh": 0,
-    "relax": 1,
-    "panel_size": 1,
-    "options": {"SymmetricMode": True},
-}
+# The matrix is symmetric and needs no pivots. Padding its small supernodes would not pay.
+_SUPERLU = {"permc_spec": "MMD_AT_PLUS_A", "diag_pivot_thresh": 0, "relax": 1, "options": {"SymmetricMode": True}}
+# Columns that SuperLU updates together pay only in a large matrix: twelve save 30 % at 55,000 unknowns.
+_UNKNOWNS_PER_COLUMN, _WIDEST_PANEL = 5000, 12
 
 Elements = tuple[Array, Array]  # unknowns (C, E, n) and matrices (E, n, n)
 
@@ -57,8 +53,9 @@ class Factor:
 
         matrix = _assembled([(numbers[dofs], matrices) for dofs, matrices in blocks], count)
         self._dtype = matrix.dtype
+        panel = min(1 + count // _UNKNOWNS_PER_COLUMN, _WIDEST_PANEL)
         try:
-            self._lu = splu(matrix, **_SUPERLU)
+            self._lu = splu(matrix, panel_size=panel, **_SUPERLU)
         except RuntimeError as error:
             raise SolveError(f"the finite-element matrix cannot be factorised: {error}") from error
 

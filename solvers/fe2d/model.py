@@ -64,7 +64,7 @@ def _response(cut: Cut, eddy: EddyProblem, magnetiser: Magnetiser | None, bias: 
 
     terminals = _SmallSignal(eddy, regions, loads)
     basis, weights = terminals.solution.basis, terminals.solution.weights
-    first_fields = basis @ weights[0]
+    first_fields = terminals.solution.first_fields
     return Response(
         eddy.frequency,
         resistance=terminals.resistance,
@@ -155,7 +155,8 @@ class _SmallSignal:
         self._series_resistance = resistance[:, None] * self._identity
         own_loss = self._series_resistance / (self._henries * np.maximum(omega, _LEAST_OMEGA))
         system = eddy.system(regions.values())
-        sweep = FrequencySweep(system, eddy.frequency, eddy.coefficients, loads, own_loss, eddy.skin >= 1)
+        only_wires = not any(material.conducts for material in eddy.materials)
+        sweep = FrequencySweep(system, eddy.frequency, eddy.coefficients, loads, own_loss, eddy.onset, only_wires)
         self.solution = sweep.solve(eddy.mesh.grade.sweep)
         _check_power(self.solution)
 

@@ -1,14 +1,17 @@
 """Solutions at many frequencies, from a few factorisations.
 
 The fields at a few expansion points and their first derivatives span a real basis. Projecting each term on it gives a
-small system that is symmetric and passive, and that matches twice as many derivatives. Its error is judged against
-the basis without the last derivatives, and the worst frequency becomes a point until that is small.
+small system that is symmetric and passive. Its error is judged against the basis without the last derivatives, and
+the worst frequency becomes a point until that is small.
+
+Where only wires conduct, the system's poles lie on the negative real axis of s = jω. Points at s = ω are then as good
+as those at jω, and take half the work. A conducting core has poles anywhere, and needs its points at jω.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import qr
+from scipy.linalg.lapack import dgeqrt
 
 from emdesign.arrays import Array
 from emdesign.errors import BuildError, SolveError
@@ -16,11 +19,15 @@ from emdesign.solvers.fe2d.factor import Factor
 from emdesign.solvers.fe2d.system import System, project
 from emdesign.solvers.projection import solve_reduced
 
-MOMENTS = 5  # at each point: the field and four derivatives
+# At a point: the field and its derivatives. A complex one gives the basis two columns for each load.
+_REAL_MOMENTS, _COMPLEX_MOMENTS = 8, 5
+_JUDGED = 2  # of each point's last columns for each load, which the error is judged by
 MOST_POINTS = 40
 MOST_ENTRIES = 120_000_000  # of the basis, which with its copies needs about 3 GB
 _MOST_DIRECT = 2  # frequencies that are quicker solved one by one
 _REACH = 4.5  # of one point, in ln f
+# Where a point lies in its share of the band. A real one lies higher, since it misses the loss of a thin skin most.
+_REAL_PLACE, _COMPLEX_PLACE = 0.7, 0.5
 _TRIALS = 25  # frequencies at which the error is judged: so many evenly in ln f, and as many evenly in their order
 _ROUNDING_MARGIN = 3
 
@@ -33,6 +40,11 @@ class Solution:
     weights: Array  # (F, B, W)
     linkage: Array  # (F, W, W): loadᵀ·field
     losses: dict[str, Array]  # (F, W, W), of each term that has any
+
+    @property
+    def first_fields(self) -> Array:
+        """(size, W), at the first frequency. A real basis is spared a complex copy."""
+        return self.basis @ self.weights[0].real + 1j * (self.basis @ self.weights[0].imag)
 
 
 def term_losses(forms: dict[str, Array], coefficients: dict[str, Array], weights: Array) -> dict[str, Array]:
@@ -63,7 +75,8 @@ class FrequencySweep:
     coefficients: dict[str, Array]  # (F,) each
     loads: Array  # (size, W)
     own_loss: Array  # (F, W, W): what adds to the field's losses, and so eases the demand on them
-    diffusing: Array  # (F,): whether eddy currents shape the field. Below that, one point serves all frequencies.
+    onset: float  # the frequency from which eddy currents shape the field. Below it, one point serves all.
+    only_wires: bool  # whether nothing else conducts
 
     def solve(self, tolerance: float) -> Solution:
         """To a relative `tolerance` in inductance and loss."""
@@ -72,43 +85,43 @@ class FrequencySweep:
             return self._one_by_one()
         starts, trials = self._plan(rising)
         self._check_size(len(starts))
-        points = {place: self._moments(rising, place) for place in starts}
+        points = [self._moments(rising, place, on_real_axis=self.only_wires) for place in starts]
+        solved = [] if self.only_wires else list(starts)
         while len(points) <= MOST_POINTS:
-            basis = self._basis(list(points.values()))
+            basis = self._basis(points)
             forms = project(self.system.groups, basis)
-            errors = self._errors(basis, forms, rising[trials])
-            # At a point the projection is exact, so what shows there is rounding, which no further point will cure.
-            solved = np.isin(trials, list(points))
-            rounding = _ROUNDING_MARGIN * errors[solved].max(initial=0)
-            errors[solved] = 0
+            errors = self._errors(basis, forms, len(points), rising[trials])
+            # At a frequency that was solved, what shows is rounding, which no further point will cure.
+            is_solved = np.isin(trials, solved)
+            rounding = _ROUNDING_MARGIN * errors[is_solved].max(initial=0)
+            errors[is_solved] = 0
             if errors.max() < max(tolerance, rounding):
                 return self._reduced(basis, forms, slice(None))
             self._check_size(len(points) + 1)
             worst = trials[errors.argmax()]
-            if worst in points:  # Only an error that is no number picks a point twice.
+            if worst in solved:  # Only an error that is no number picks a point twice.
                 break
-            points[worst] = self._moments(rising, worst)
+            solved.append(worst)
+            points.append(self._moments(rising, worst, on_real_axis=False))
         raise SolveError("the frequency sweep does not converge: the core has too many resonances. Narrow the band.")
 
     def _plan(self, rising: Array) -> tuple[Array, Array]:
         """Where among the `rising` frequencies to solve first, and where to judge the error."""
         frequency = self.frequency[rising]
-        logs = np.log(np.maximum(frequency, frequency[1] / 2))  # The first may be 0.
-        last = len(logs) - 1
-        onset = logs[min(np.searchsorted(self.diffusing[rising], True), last)]
-        span = logs[last] - onset
+        diffusing = np.log(frequency.clip(min(self.onset, frequency[-1])))
+        span = diffusing[-1] - diffusing[0]
         count = 1 + int(span / _REACH)
-        starts = onset + span * (np.arange(count) + 0.5) / count
-        evenly = np.linspace(logs[0], logs[last], _TRIALS)
-        trials = np.append(evenly, logs[:: 1 + len(logs) // _TRIALS])
+        shares = np.arange(count) + (_REAL_PLACE if self.only_wires else _COMPLEX_PLACE)
+        wanted = diffusing[0] + span * shares / count
+        starts = abs(diffusing - wanted[:, None]).argmin(axis=1)
 
-        def places(wanted: Array) -> Array:
-            return np.unique(np.searchsorted(logs, wanted).clip(0, last))
-
-        return places(starts), places(trials)
+        logs = np.log(np.maximum(frequency, frequency[1] / 2))  # The first may be 0.
+        evenly = np.linspace(logs[0], logs[-1], _TRIALS)
+        trials = np.searchsorted(logs, np.append(evenly, logs[:: 1 + len(logs) // _TRIALS]))
+        return np.unique(starts), np.unique(trials.clip(max=len(logs) - 1))
 
     def _check_size(self, points: int) -> None:
-        if 2 * MOMENTS * points * self.loads.size > MOST_ENTRIES:
+        if 2 * _COMPLEX_MOMENTS * points * self.loads.size > MOST_ENTRIES:
             raise BuildError("this frequency sweep needs more than 3 GB. Narrow the band, or use fe2d:coarse.")
 
     def _at(self, index: int) -> dict[str, complex]:
@@ -124,27 +137,26 @@ class FrequencySweep:
         losses = term_losses(project(self.system.groups, basis), self.coefficients, weights)
         return Solution(basis, weights, self.loads.T @ basis @ weights, losses)
 
-    def _moments(self, rising: Array, place: int) -> list[Array]:
-        """The field at one of the `rising` frequencies and its derivatives, each as real columns (size, 2W)."""
+    def _moments(self, rising: Array, place: int, on_real_axis: bool) -> Array:
+        """The field and its derivatives at one of the `rising` frequencies, as real rows (n·W, size)."""
         neighbour = place - 1 if place else 1
-        here = self._at(rising[place])
-        beside = self._at(rising[neighbour])
+        here, beside = self._at(rising[place]), self._at(rising[neighbour])
+        if on_real_axis:
+            here, beside = ({name: abs(value) for name, value in each.items()} for each in (here, beside))
         slopes = {name: beside[name] - here[name] for name in here if beside[name] != here[name]}
         factor = Factor(self.system, here)
         fields = [factor.solve(self.loads)]
-        for _ in range(MOMENTS - 1):
+        while len(fields) < (_REAL_MOMENTS if on_real_axis else _COMPLEX_MOMENTS):
             scale = np.abs(fields[-1]).max() or 1
             load = self.system.apply(slopes, fields[-1] / scale)
             fields.append(factor.solve(load))
-        return [field.view(float) for field in fields]
+        return np.array([field.view(float).T for field in fields]).reshape(-1, self.system.size)
 
-    def _basis(self, points: list[list[Array]]) -> Array:
-        """Orthonormal, with the last derivatives last."""
-        rows = [moments[k].T for k in range(MOMENTS) for moments in points]
-        # Householder vectors fill the first unknowns, which must therefore not be grounded ones.
-        backwards = np.vstack(rows)[:, ::-1].T
-        orthonormal, _ = qr(backwards, overwrite_a=True, mode="economic", check_finite=False)
-        basis = np.ascontiguousarray(orthonormal[::-1])
+    def _basis(self, points: list[Array]) -> Array:
+        """Orthonormal, with all the points' judged columns last."""
+        judged = _JUDGED * self.loads.shape[1]
+        rows = [moments[:-judged] for moments in points] + [moments[-judged:] for moments in points]
+        basis = _orthonormal(np.vstack(rows).T)
         basis[self.system.grounded] = 0
         return basis
 
@@ -158,13 +170,30 @@ class FrequencySweep:
         weights = solve_reduced(terms, np.column_stack(list(coefficients.values())), loads)
         return Solution(basis, weights, loads.T @ weights, term_losses(forms, coefficients, weights))
 
-    def _errors(self, basis: Array, forms: dict[str, Array], indices: Array) -> Array:
+    def _errors(self, basis: Array, forms: dict[str, Array], points: int, indices: Array) -> Array:
         """The largest relative change in inductance or loss without the last derivatives, for any currents."""
-        fewer = basis.shape[1] * (MOMENTS - 1) // MOMENTS
+        judged = _JUDGED * self.loads.shape[1] * points
         better = self._reduced(basis, forms, indices)
-        worse = self._reduced(basis[:, :fewer], forms, indices)
+        worse = self._reduced(basis[:, :-judged], forms, indices)
         loss = sum(better.losses.values(), self.own_loss[indices]).real
         other_loss = sum(worse.losses.values(), self.own_loss[indices]).real
         in_inductance = np.linalg.solve(better.linkage, (better.linkage - worse.linkage).real)
         in_loss = np.linalg.solve(loss, loss - other_loss)
         return np.abs([in_inductance, in_loss]).max((0, 2, 3))
+
+
+def _orthonormal(columns: Array) -> Array:
+    """Q of the QR factors of tall `columns`, which it overwrites.
+
+    LAPACK's recursive form, Q = I − V·T·Vᵀ, takes a third of the time of `scipy.linalg.qr`.
+    """
+    count = columns.shape[1]
+    # Where columns depend on each other, Q makes up for it in its first rows. Those must not be grounded unknowns.
+    both_ends = np.r_[:count, -count:0]
+    columns[both_ends] = columns[both_ends[::-1]]
+    vectors, triangle, _ = dgeqrt(count, columns, overwrite_a=True)
+    vectors[:count] = np.tril(vectors[:count], -1) + np.eye(count)
+    orthonormal = vectors @ (-triangle @ vectors[:count].T)
+    orthonormal[:count] += np.eye(count)
+    orthonormal[both_ends] = orthonormal[both_ends[::-1]]
+    return orthonormal

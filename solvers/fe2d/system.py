@@ -58,7 +58,7 @@ class System:
 
     def apply(self, coefficients: Coefficients, fields: Array) -> Array:
         """Σ θ_q·A_q·X over the terms that `coefficients` names, for fields X (size, R)."""
-        result = np.zeros(fields.shape, complex)
+        result = np.zeros_like(fields, np.result_type(fields, *coefficients.values()), order="C")
         for group in self.groups:
             if names := sorted(group.terms.keys() & coefficients.keys()):
                 local = group.local(fields)
@@ -88,7 +88,7 @@ def project(groups: list[ElementGroup], fields: Array) -> dict[str, Array]:
 def gather(fields: Array, dofs: Array) -> Array:
     """(E, n, C·R): the rows `dofs` (E, n, C) of fields (size, R)."""
     elements, unknowns, _ = dofs.shape
-    return fields[dofs].reshape(elements, unknowns, -1)
+    return fields.take(dofs, axis=0).reshape(elements, unknowns, -1)
 
 
 def scatter(target: Array, dofs: Array, values: Array) -> None:

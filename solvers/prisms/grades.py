@@ -20,7 +20,7 @@ class PrismGrade:
 
 
 _FINE_CUTS = fe2d.GRADES["normal"]
-# The eddy currents' inductance is a difference from that at 0 Hz, which a looser sweep misses by up to 4 % in foil.
+# The eddy currents' inductance is a small difference from that at 0 Hz, and so needs a close sweep.
 QUICK_CUTS = replace(fe2d.GRADES["coarse"], sweep=_FINE_CUTS.sweep)  # within 0.3 % in resistance
 _FLAT_CUTS = replace(QUICK_CUTS, order=4)  # within 0.1 %
 

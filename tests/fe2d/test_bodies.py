@@ -109,6 +109,13 @@ def test_a_sweep_of_foil_equals_single_solves(table):
         np.testing.assert_allclose(sweep[k].view(float), single.view(float), rtol=1e-3)
 
 
+def test_direct_current_far_below_a_sweep_of_harmonics_is_right(table):
+    """Foil changes its inductance at some kilohertz, where the sweep has no frequency."""
+    foil = pot(**table[6] | {"turns": 3, "layers": 3, "wire_width": 0.6}, core=Core(2200))
+    sweep = solve(foil, 250e3 * np.array([1, 2, 3, 5, 10, 32, 256, 0]), resolution="coarse")
+    assert sweep.inductance[-1] == pytest.approx(solve(foil, DIRECT, resolution="coarse").inductance[0], rel=0.005)
+
+
 def test_two_rings_in_parallel_share_direct_current_by_length_and_alternating_current_by_flux():
     """Thin rings, whose inductances have closed forms: 8 and 16 mm in radius, and too far apart to couple."""
     rings = Winding("pair", RoundWire(0.1 * MM), row(1, 8, 0) + row(1, 16 + 500j, 0), parallel=2)
