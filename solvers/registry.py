@@ -54,7 +54,7 @@ SOLVERS = (
     Solver("analytic", "ring.analytic.pair:solve", ring.pair_of, 2.5e-4, version=4, heat="ring.heat:heat_paths"),
     Solver("analytic", "core_set.analytic.model:solve", core_set_of, 1e-3, version=2, heat="core_set.heat:heat_paths"),
     Solver("fe2d", "fe2d.model:solve", axial_cut, 0.015, accurate=True, saturates=True, version=2),
-    Solver("fe2d", "fe2d.model:solve", planar_cut, 0.08, saturates=True, lenders=_ELECTRIC),
+    Solver("fe2d", "fe2d.model:solve", planar_cut, 0.08, saturates=True, lenders=_ELECTRIC, version=2),
     Solver("fe2.5d", "ring.fe25d.choke:solve", ring.choke_of, 0.01, accurate=True, version=3),
     Solver(
         "fe3d",
