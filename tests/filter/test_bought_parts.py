@@ -53,6 +53,36 @@ def test_a_subcircuit_with_coupled_windings(load, model):
     assert [found["Scc21"], found["Sdd21"]] == pytest.approx(decibels(1 + winding / 100), abs=1e-6)
 
 
+def series_impedance(load, tmp_path, lines):
+    (tmp_path / "z.cir").write_text(f".subckt Z a b\n{lines}\n.ends\n", "utf-8")
+    design = load("in out", {"Z": {"kind": "subcircuit", "file": str(tmp_path / "z.cir"), "nodes": "in out"}})
+    return 100 / design.evaluate().scattering([1e6])[0, 1, 0] - 100
+
+
+@pytest.mark.parametrize(
+    ("lines", "ohms"),
+    [
+        ("R1 a b 4k7", 4700),
+        ("R1 a b 0R33", 0.33),
+        ("R1 a b 1Meg5", 1.5e6),
+        ("R1 a b 1.5kOhm tc=1m,2u", 1500),
+        ("L1 a b 2u2", 4.4j * np.pi),
+        ("L1 a b 2µ2H Rser = 1 + 2", 3 + 4.4j * np.pi),
+        ("C1 a b 4n7", 1 / (9.4e-3j * np.pi)),
+        (".param r1k5 = 2 * 50 twice = 2 * r1k5\nR1 a b {twice}", 200),
+        (".param r = '10 + 5'\nR1 a b 'r * 2'", 30),
+    ],
+)
+def test_a_subcircuits_values_as_people_write_them(load, tmp_path, lines, ohms):
+    assert series_impedance(load, tmp_path, lines) == pytest.approx(ohms, rel=1e-6)
+
+
+@pytest.mark.parametrize("value", ["4.7k5", "4x7", "1e3k5", "{" + "1+" * 249 + "100}"])
+def test_a_value_is_never_read_in_part(load, tmp_path, value):
+    with pytest.raises(InputError, match=r"is no number|500 characters"):
+        series_impedance(load, tmp_path, f"R1 a b {value}")
+
+
 def test_controlled_sources_make_an_ideal_transformer(load, tmp_path):
     text = ".subckt T p s\nE1 m 0 p 0 2\nV1 m s 0\nF1 p 0 V1 2\nG1 s 0 s 0 10m\nR1 p 0 1T\n.ends\n"
     (tmp_path / "t.cir").write_text(text)
