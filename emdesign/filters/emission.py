@@ -22,7 +22,7 @@ _TUNINGS_A_BANDWIDTH = 16  # A line between two of them reads at most 0.1 dB low
 
 @dataclass(frozen=True)
 class Tuning:
-    """Where the receiver listens, and the lines that it can hear there."""
+    """The receiver's frequencies, and the lines that pass its filter there."""
 
     frequency: Array  # (T,)
     receiver: Receiver
@@ -72,7 +72,7 @@ class Emission:
                 volts[..., places] += np.abs(at_ports).swapaxes(-1, -2)
         peak = tuning.receiver.peak(volts)
         readings = dict.fromkeys([PEAK, *self.standard.limits], peak)
-        is_one_line = tuning.receiver.heard.shape[1] == 1
+        is_one_line = tuning.receiver.passed.shape[1] == 1
         return tuning.frequency, readings | {AVERAGE: peak if is_one_line else tuning.receiver.average(volts)}
 
     def notes(self, batch: Batch) -> list[str]:
@@ -102,10 +102,10 @@ def _tuning(emission: Emission, fundamentals: tuple[float, ...], everywhere: boo
         is_limited = np.any([np.isfinite(standard.limit(name, lines)) for name in standard.limits], axis=0)
         frequency = np.union1d(_spaced(lines[is_limited], standard), standard.bands)
     receiver = Receiver.tuned(frequency, standard.bandwidth(frequency), lines)
-    is_heard = np.isin(np.arange(len(lines)), receiver.heard[receiver.weights > 0])
+    is_passed = np.isin(np.arange(len(lines)), receiver.passed[receiver.weights > 0])
     places = [np.searchsorted(lines, np.round(each, 3)) for each in harmonics]
-    orders = tuple(np.flatnonzero(is_heard[each]) + 1 for each in places)
-    return Tuning(frequency, receiver, orders, tuple(each[is_heard[each]] for each in places), len(lines))
+    orders = tuple(np.flatnonzero(is_passed[each]) + 1 for each in places)
+    return Tuning(frequency, receiver, orders, tuple(each[is_passed[each]] for each in places), len(lines))
 
 
 def _spaced(frequency: Array, standard: Standard) -> Array:

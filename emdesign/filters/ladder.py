@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from emdesign.filters.entry import Entry
 from emdesign.filters.kinds import SOURCES
 from emdesign.filters.netlist import Netlist
-from emdesign.network.circuit import shortest_route
+from emdesign.network.connections import shortest_route
 from emdesign.network.parts import EARTH
 
 _UNPLACED = -1  # earth's rail, until it is known how many lie above it

@@ -15,7 +15,7 @@ from emdesign.errors import InputError, warn
 from emdesign.measurements.fixtures import REFLECTION, SHUNT, read_fixture
 from emdesign.measurements.pins import Pins, read_pins, shown_pins
 from emdesign.measurements.ports import MeasuredNetwork, read_network
-from emdesign.network.circuit import shortest_route
+from emdesign.network.connections import shortest_route
 from emdesign.network.parts import EARTH, REFERENCE, Measured
 
 TWO_PORT = "two-port"  # the fixture of a file that is to be used as it stands

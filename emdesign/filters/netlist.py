@@ -17,7 +17,7 @@ from emdesign.filters.kinds import COUPLING, SOURCES
 from emdesign.filters.measured_parts import PartFile, measured_parts, node_pairs
 from emdesign.filters.part_tables import PartTables, listed_words
 from emdesign.filters.settings import FilterTable
-from emdesign.network.circuit import check_connections
+from emdesign.network.connections import check_connections
 from emdesign.network.parts import EARTH, Block, Branch, Mutual, Part
 from emdesign.study.parameters import Parameter, Values, spelling
 

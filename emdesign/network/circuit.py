@@ -3,8 +3,7 @@
 Every port is loaded by the reference impedance z0 and driven in turn by 1 A, so that S = 2·V/z0 − 1.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -12,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from emdesign.arrays import Array
-from emdesign.errors import InputError
 from emdesign.network.elimination import Entries, solve_nodal
 from emdesign.network.parts import EARTH, REFERENCE, Block, Branch, Measured, Mutual, Part
 
@@ -34,12 +32,15 @@ class Circuit:
     @cached_property
     def nodes(self) -> dict[str, int]:
         """The ports' nodes come first, and earth has none."""
-        names = dict.fromkeys([*self.ports, *(node for part in self.parts for node in part.nodes if node != EARTH)])
+        of_parts = [node for part in self.parts for node in part.nodes if node != EARTH]
+        names = dict.fromkeys([*self.ports, *of_parts])
         return {name: index for index, name in enumerate(names)} | {EARTH: -1}
 
     def scattering(self, frequency: Array) -> Array:
         """(..., F, ports, ports) at frequencies (..., F), which may hold 0."""
-        return 2 / REFERENCE * self.voltages(frequency)[..., : len(self.ports), :] - np.eye(len(self.ports))
+        count = len(self.ports)
+        at_ports = self.voltages(frequency)[..., :count, :]
+        return 2 / REFERENCE * at_ports - np.eye(count)
 
     def voltages(self, frequency: Array) -> Array:
         """(..., F, nodes, ports): for an ampere into each port in turn."""
@@ -54,39 +55,47 @@ class Circuit:
             load: Gives, for the frequencies, the admittance from each port to earth.
         """
         frequency = np.asarray(frequency, float)
-        pieces = min(frequency.size * len(self.nodes) ** 2 // MOST_ENTRIES + 1, frequency.shape[-1])
-        if pieces > 1:
-            return np.concatenate(
-                [self.driven(each, drives, load) for each in np.array_split(frequency, pieces, -1)], -3
-            )
+        size = frequency.size * len(self.nodes) ** 2
+        count = min(size // MOST_ENTRIES + 1, frequency.shape[-1])
+        if count > 1:
+            pieces = np.array_split(frequency, count, axis=-1)
+            return np.concatenate([self.driven(piece, drives, load) for piece in pieces], axis=-3)
         entries: Entries = {}
         loads = [(port, port, load(frequency)) for port in range(len(self.ports))]
         for row, column, value in (*loads, *self._stamps(frequency)):
             if row >= 0 and column >= 0:
-                entries[row, column] = entries[row, column] + value if (row, column) in entries else value
-        currents = np.array([[drive.get(node, 0.0) for drive in drives] for node in self.nodes if node != EARTH])
+                place = row, column
+                entries[place] = entries[place] + value if place in entries else value
+        nodes = [node for node in self.nodes if node != EARTH]
+        currents = np.array([[drive.get(node, 0.0) for drive in drives] for node in nodes])
         return solve_nodal(entries, currents, frequency)
 
+    @cached_property
+    def mutuals(self) -> list[Mutual]:
+        return [part for part in self.parts if isinstance(part, Mutual)]
+
+    @cached_property
+    def coupled(self) -> set[str]:
+        """The names of the parts that a `Mutual` couples."""
+        return {name for mutual in self.mutuals for name, _ in mutual.paths}
+
     def _stamps(self, frequency: Array) -> Iterator[Stamp]:
-        spare = len(self.nodes) - 1
-        mutuals = [part for part in self.parts if isinstance(part, Mutual)]
-        coupled = {name for mutual in mutuals for name, _ in mutual.paths}
+        spare = len(self.nodes) - 1  # the first unknown that is no node's voltage
         for part in self.parts:
             nodes = [self.nodes[node] for node in part.nodes]
-            if isinstance(part, Mutual) or (isinstance(part, Branch) and part.name in coupled):
+            if isinstance(part, Mutual) or (isinstance(part, Branch) and part.name in self.coupled):
                 continue
             if isinstance(part, Block):
-                admittance = part.admittance(frequency)
-                yield from ((a, b, admittance[..., i, j]) for i, a in enumerate(nodes) for j, b in enumerate(nodes))
+                yield from _block_stamps(nodes, part.admittance(frequency))
             elif isinstance(part, Measured):
                 yield from _wave_stamps(part, nodes, spare, frequency)
                 spare += part.s.shape[-1]
-            elif part.capacitance is None and np.abs(part.impedance(frequency.min())).min() < _NEAR_SHORT:
+            elif _is_near_short(part, frequency):
                 yield from _current_stamps(part, nodes, spare, frequency)
                 spare += 1
             else:
                 yield from _path_stamps(nodes, nodes, part.admittance(frequency))
-        if mutuals:
+        if self.mutuals:
             paths = self.coupled_paths(frequency)
             ends = [[self.nodes[node] for node in pair] for pair in paths.nodes]
             added = paths.admittance - paths.stamped
@@ -95,16 +104,17 @@ class Circuit:
 
     def coupled_paths(self, frequency: Array) -> "CoupledPaths":
         """Every path through the parts that a `Mutual` names. Their admittance Y becomes (1 + Y·Z)⁻¹·Y with its Z."""
-        mutuals = [part for part in self.parts if isinstance(part, Mutual)]
-        named = {name for mutual in mutuals for name, _ in mutual.paths}
-        parts = [part for part in self.parts if part.name in named and not isinstance(part, Mutual)]
+        mutuals = self.mutuals
+        parts = [part for part in self.parts if part.name in self.coupled and not isinstance(part, Mutual)]
         own = [_path_admittance(part, frequency) for part in parts]
         paths = [(part, k) for part, each in zip(parts, own, strict=True) for k in range(each.shape[-1])]
         names = [(part.name, k) for part, k in paths]
         impedances = [mutual.impedance(frequency) for mutual in mutuals]
-        shape = (*np.broadcast_shapes(*(each.shape[:-2] for each in (*own, *impedances))), len(paths), len(paths))
+        batch = np.broadcast_shapes(*(each.shape[:-2] for each in own + impedances))
+        count = len(paths)
 
-        apart, between = np.zeros(shape, complex), np.zeros(shape, complex)
+        apart = np.zeros((*batch, count, count), complex)
+        between = np.zeros(apart.shape, complex)
         for part, admittance in zip(parts, own, strict=True):
             first = names.index((part.name, 0))
             block = slice(first, first + admittance.shape[-1])
@@ -112,7 +122,7 @@ class Circuit:
         for mutual, impedance in zip(mutuals, impedances, strict=True):
             places = np.array([names.index(path) for path in mutual.paths])
             between[..., places[:, None], places] += impedance
-        together = np.linalg.solve(np.eye(len(paths)) + apart @ between, apart)
+        together = np.linalg.solve(np.eye(count) + apart @ between, apart)
         is_stamped = np.array([not isinstance(part, Branch) for part, _ in paths])
         nodes = [part.nodes[2 * k : 2 * k + 2] for part, k in paths]
         return CoupledPaths(names, nodes, together, apart * is_stamped)
@@ -136,63 +146,47 @@ def _path_admittance(part: Branch | Block | Measured, frequency: Array) -> Array
     return part.admittance(frequency)[..., None, None]
 
 
+def _is_near_short(part: Branch, frequency: Array) -> bool:
+    if part.capacitance is not None:
+        return False
+    lowest = part.impedance(frequency.min())
+    return bool(np.abs(lowest).min() < _NEAR_SHORT)
+
+
+def _block_stamps(nodes: list[int], admittance: Array) -> Iterator[Stamp]:
+    for i, row in enumerate(nodes):
+        for j, column in enumerate(nodes):
+            yield row, column, admittance[..., i, j]
+
+
 def _path_stamps(carrying: list[int], across: list[int], admittance: Array) -> Iterator[Stamp]:
     """Of a current between the nodes `carrying` that the voltage between the nodes `across` drives."""
-    (a, b), (c, d), opposite = carrying, across, -admittance
-    yield from ((a, c, admittance), (b, d, admittance), (a, d, opposite), (b, c, opposite))
+    start, end = carrying
+    plus, minus = across
+    opposite = -admittance
+    yield start, plus, admittance
+    yield end, minus, admittance
+    yield start, minus, opposite
+    yield end, plus, opposite
 
 
 def _current_stamps(part: Branch, nodes: list[int], row: int, frequency: Array) -> Iterator[Stamp]:
     for node, sign in zip(nodes, (1.0, -1.0), strict=True):
-        yield from ((node, row, sign), (row, node, sign))
+        yield node, row, sign
+        yield row, node, sign
     yield row, row, -part.impedance(frequency)
 
 
 def _wave_stamps(part: Measured, nodes: list[int], first: int, frequency: Array) -> Iterator[Stamp]:
     """The unknowns are the incident waves a, with v = (1 + S)·a and i = (1 − S)·a/z0. So neither Y nor Z need exist."""
     s = part.scattering(frequency)
-    for terminal, port in zip(*np.nonzero(part.incidence), strict=True):
+    unit = np.eye(s.shape[-1])
+    voltages = unit + s
+    currents = (unit - s) / REFERENCE
+    for terminal, port in np.argwhere(part.incidence):
         sign = part.incidence[terminal, port]
         yield first + port, nodes[terminal], sign
-        for other in range(s.shape[-1]):
-            yield nodes[terminal], first + other, sign * ((port == other) - s[..., port, other]) / REFERENCE
-    for port, other in np.ndindex(s.shape[-2:]):
-        yield first + port, first + other, -s[..., port, other] - (port == other)
-
-
-def check_connections(parts: Mapping[str, Sequence[str]], ports: Sequence[str]) -> None:
-    """Raise `InputError`, naming the node or the part, for what can only be a slip. `parts` holds their nodes."""
-    users = defaultdict(list)
-    for name, nodes in parts.items():
-        if len(set(nodes)) == 1:
-            raise InputError(f"{name} has all its ends on the node {nodes[0]!r}, so it does nothing.")
-        for node in nodes:
-            users[node].append(name)
-    if len(users) > MOST_NODES or len(ports) > MOST_PORTS:
-        raise InputError(f"the circuit is beyond the limit of {MOST_NODES} nodes and {MOST_PORTS} ports.")
-    for index, port in enumerate(ports):
-        if port == EARTH or port in ports[:index]:
-            raise InputError(f"port {index + 1} is on {port!r}. Each port needs a node of its own, other than earth.")
-        if port not in users:
-            raise InputError(f"the port {port!r} is connected to no part. The parts' nodes are {', '.join(users)}.")
-    for node, names in users.items():
-        if len(names) == 1 and node not in (EARTH, *ports):
-            raise InputError(f"the node {node!r} floats: only {names[0]} is connected to it. Is it misspelt?")
-    reached = list(ports)
-    for node in reached:
-        reached += {each for name in users[node] for each in parts[name]} - {EARTH, *reached}
-    if cut_off := [name for name, nodes in parts.items() if not set(nodes) & set(reached)]:
-        raise InputError(f"{' and '.join(cut_off)} float: no path leads from there to a port.")
-
-
-def shortest_route(links: Iterable[Iterable[str]], start: str, end: str, barred: set[str]) -> list[str]:
-    """The fewest nodes that lead from `start` to `end` along `links`, without any of `barred`. Empty if none do."""
-    pairs = [set(link) for link in links]
-    routes, seen = [[start]], {start, *barred}
-    for route in routes:
-        if route[-1] == end:
-            return route
-        onward = sorted({node for pair in pairs if route[-1] in pair for node in pair} - seen)
-        seen.update(onward)
-        routes += [[*route, node] for node in onward]
-    return []
+        for other in range(len(unit)):
+            yield nodes[terminal], first + other, sign * currents[..., port, other]
+    for port, other in np.ndindex(unit.shape):
+        yield first + port, first + other, -voltages[..., port, other]

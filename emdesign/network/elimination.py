@@ -12,20 +12,27 @@ from emdesign.arrays import Array
 
 Entries = dict[tuple[int, int], Any]  # by row and column
 _LARGEST_MULTIPLIER = 1e5  # beyond which a pivot counts as too small
+_SINGULAR = 1e-14  # of the largest singular value: a smaller one is rounding
 
 
 def solve_nodal(entries: Entries, currents: Array, frequency: Array) -> Array:
     """(..., F, nodes, drives): the voltages for `currents` (nodes, drives). Further unknowns follow the nodes'."""
     count = len(currents)
-    size = max(count, 1 + max(max(place) for place in entries))
+    last = max(max(place) for place in entries)
+    size = max(count, last + 1)
     shape = np.broadcast_shapes(frequency.shape, *{np.shape(value) for value in entries.values()})
     if size == count and (solution := _in_order(entries, currents, shape)) is not None:
-        return np.moveaxis(solution, (0, 1), (-2, -1))
+        return _matrices_last(solution)
     matrix = np.zeros((size, size, *shape), complex)
     for place, value in entries.items():
         matrix[place] = value
     padded = np.pad(currents, ((0, size - count), (0, 0)))
-    return _with_pivots(np.moveaxis(matrix, (0, 1), (-2, -1)), padded, frequency)[..., :count, :]
+    unknowns = _with_pivots(_matrices_last(matrix), padded, frequency)
+    return unknowns[..., :count, :]
+
+
+def _matrices_last(array: Array) -> Array:
+    return np.moveaxis(array, (0, 1), (-2, -1))
 
 
 def _in_order(entries: Entries, currents: Array, shape: tuple[int, ...]) -> Array | None:
@@ -69,5 +76,5 @@ def _with_pivots(matrix: Array, currents: Array, frequency: Array) -> Array:
         solution[~direct] = np.linalg.solve(matrix[~direct], currents)
     except np.linalg.LinAlgError:
         direct[...] = True
-    solution[direct] = np.linalg.pinv(matrix[direct], rtol=1e-14) @ currents
+    solution[direct] = np.linalg.pinv(matrix[direct], rtol=_SINGULAR) @ currents
     return solution

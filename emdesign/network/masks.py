@@ -7,6 +7,8 @@ import numpy as np
 from emdesign.arrays import Array
 from emdesign.errors import InputError
 
+_BESIDE = np.array([-1e-12, 1e-12])  # in ln f: just beyond rounding, to either side of a step
+
 
 @dataclass(frozen=True)
 class Mask:
@@ -20,7 +22,9 @@ class Mask:
             raise InputError("a mask's frequencies must be above 0 Hz and in rising order.")
 
     def _either_side(self, frequency: Array) -> Array:
-        return np.interp(np.add.outer([-1e-12, 1e-12], np.log(frequency)), np.log(self.frequency), self.level)
+        """(2, ...): the levels just below and just above."""
+        places = np.add.outer(_BESIDE, np.log(frequency))
+        return np.interp(places, np.log(self.frequency), self.level)
 
     def highest(self, frequency: Array) -> Array:
         """The level within the mask's range; at a step, the higher one."""
@@ -31,9 +35,11 @@ class Mask:
 
     def within(self, low: float, high: float) -> "Mask | None":
         """The part of it from `low` to `high`, if it has one."""
-        low, high = max(low, self.frequency[0]), min(high, self.frequency[-1])
+        low = max(low, self.frequency[0])
+        high = min(high, self.frequency[-1])
         if low >= high:
             return None
         inner = [(f, level) for f, level in zip(self.frequency, self.level, strict=True) if low < f < high]
-        first, last = self._either_side(np.array([low, high]))[[1, 0], [0, 1]].tolist()
-        return Mask(*zip((low, first), *inner, (high, last), strict=True))
+        below, above = self._either_side(np.array([low, high])).tolist()
+        corners = (low, above[0]), *inner, (high, below[1])
+        return Mask(*zip(*corners, strict=True))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,9 @@ def powers(frequency: Array) -> Array:
     """(3, F): 1, 1/s and s, for frequencies above 0 Hz."""
     omega = 2 * np.pi * np.asarray(frequency, float)
     basis = np.zeros((3, *omega.shape), complex)
-    basis.real[0], basis.imag[1], basis.imag[2] = 1, -1 / omega, omega
+    basis.real[0] = 1
+    basis.imag[1] = -1 / omega
+    basis.imag[2] = omega
     return basis
 
 
@@ -40,8 +43,14 @@ class OnePort:
     def impedance(self, frequency: Array) -> Array:
         """(F,), for frequencies above 0 Hz."""
         basis = powers(frequency)
-        chain = 1 / (1 / (self.sections @ basis)).sum(0) if len(self.sections) else 0
-        return 1 / (chain + (1 / (self.branches @ basis)).sum(0))
+        of_chain = 1 / self._chain(basis) if len(self.sections) else 0
+        of_branches = 1 / (self.branches @ basis)
+        return 1 / (of_chain + of_branches.sum(axis=0))
+
+    def _chain(self, basis: Array) -> Array:
+        """The impedance of the sections alone."""
+        admittances = self.sections @ basis
+        return np.sum(1 / admittances, axis=0)
 
     @property
     def rows(self) -> Array:
@@ -54,7 +63,12 @@ class OnePort:
         return self.rows[self.rows > 0]
 
     def with_rows(self, rows: Array) -> "OnePort":
-        return OnePort(rows[: len(self.sections)], rows[len(self.sections) :])
+        count = len(self.sections)
+        return OnePort(rows[:count], rows[count:])
+
+    def without_empty_rows(self) -> "OnePort":
+        sections, branches = self.sections, self.branches
+        return OnePort(sections[sections.any(axis=1)], branches[branches.any(axis=1)])
 
     def with_values(self, values: Array) -> "OnePort":
         rows = self.rows
@@ -68,7 +82,8 @@ class OnePort:
     def leverage(self, frequency: Array) -> tuple[Array, Array]:
         """The change of ln Z with an impedance added to the chain, and with an admittance added across it."""
         whole = self.impedance(frequency)
-        return whole / (1 / (self.sections @ powers(frequency))).sum(0) ** 2, -whole
+        chain = self._chain(powers(frequency))
+        return whole / chain**2, -whole
 
     def sensitivities(self, frequency: Array) -> Array:
         """(values, F): the change of ln Z with the logarithm of each value."""
@@ -84,13 +99,13 @@ class OnePort:
 
     def elements(self, first: str = "1", second: str = "2", prefix: str = "n") -> Iterator[Element]:
         """The netlist between two nodes. Inner nodes' names start with `prefix`."""
-        joints = [first, *(f"{prefix}{k}" for k in range(1, len(self.sections))), second]
-        for k, row in enumerate(self.sections):
+        inner = [f"{prefix}{k}" for k in range(1, len(self.sections))]
+        for ends, row in zip(pairwise([first, *inner, second]), self.sections, strict=False):
             for kind, value in zip("RLC", row, strict=True):
                 if value:
-                    yield Element(kind, joints[k], joints[k + 1], value if kind == "C" else 1 / value)
+                    yield Element(kind, *ends, value if kind == "C" else 1 / value)
         for k, row in enumerate(self.branches):
             present = [(kind, value) for kind, value in zip("RCL", row, strict=True) if value]
-            joints = [first, *(f"{prefix}b{k}_{j}" for j in range(1, len(present))), second]
-            for j, (kind, value) in enumerate(present):
-                yield Element(kind, joints[j], joints[j + 1], 1 / value if kind == "C" else value)
+            inner = [f"{prefix}b{k}_{j}" for j in range(1, len(present))]
+            for ends, (kind, value) in zip(pairwise([first, *inner, second]), present, strict=False):
+                yield Element(kind, *ends, 1 / value if kind == "C" else value)

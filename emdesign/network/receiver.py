@@ -16,9 +16,9 @@ MICROVOLT = 1e-6
 
 @dataclass(frozen=True)
 class Receiver:
-    """Tuned to T frequencies, at each of which it hears up to K of the lines."""
+    """Tuned to T frequencies, at each of which up to K of the lines pass its filter."""
 
-    heard: Array  # (T, K): the lines' places
+    passed: Array  # (T, K): the lines' places
     weights: Array  # (T, K)
 
     @classmethod
@@ -27,15 +27,16 @@ class Receiver:
         first = np.searchsorted(lines, frequency - _REACH * bandwidth)
         count = np.searchsorted(lines, frequency + _REACH * bandwidth) - first
         steps = np.arange(count.max(initial=1))
-        heard = np.minimum(first[:, None] + steps, len(lines) - 1)
-        detuning = (lines[heard] - frequency[:, None]) / bandwidth[:, None]
-        return cls(heard, np.where(steps < count[:, None], 2.0 ** -((2 * detuning) ** 2), 0.0))
+        passed = np.minimum(first[:, None] + steps, len(lines) - 1)
+        detuning = (lines[passed] - frequency[:, None]) / bandwidth[:, None]
+        gains = 2.0 ** -((2 * detuning) ** 2)
+        return cls(passed, np.where(steps < count[:, None], gains, 0.0))
 
     def peak(self, volts: Array) -> Array:
         """(..., T) from the lines' rms voltages (..., lines)."""
-        return np.asarray(
-            sum(volts[..., heard] * weight for heard, weight in zip(self.heard.T, self.weights.T, strict=True))
-        )
+        columns = zip(self.passed.T, self.weights.T, strict=True)
+        return np.asarray(sum(volts[..., lines] * weight for lines, weight in columns))
 
     def average(self, volts: Array) -> Array:
-        return np.sqrt(Receiver(self.heard, self.weights**2).peak(volts**2))
+        of_powers = Receiver(self.passed, self.weights**2)
+        return np.sqrt(of_powers.peak(volts**2))

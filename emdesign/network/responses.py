@@ -5,8 +5,9 @@ output the pair (2, 4).
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from emdesign.network.parts import REFERENCE
 
 # Input and output in ohms, as in CISPR 17. None is the LISN.
 TERMINATIONS = {"50/50": (50.0, 50.0), "0.1/100": (0.1, 100.0), "100/0.1": (100.0, 0.1), "LISN": (None, 50.0)}
+_LISN_RESISTANCE, _LISN_INDUCTANCE = 50.0, 50e-6  # ohms and henries: CISPR 16-1-2's V-network for the mains
 _FLOOR = 1e-15  # of a magnitude: below it there is only rounding
 
 
@@ -47,12 +49,12 @@ def mixed_mode(s: Array) -> Array:
 
 def lisn_impedance(frequency: Array) -> Array:
     """Of one line of the 50 Ω / 50 µH V-network."""
-    reactance = 2j * np.pi * frequency * 50e-6
-    return 50 * reactance / (50 + reactance)
+    of_inductor = 2j * np.pi * frequency * _LISN_INDUCTANCE
+    return _LISN_RESISTANCE * of_inductor / (_LISN_RESISTANCE + of_inductor)
 
 
-def _entry(s: Array, leaving: Array, entering: Array) -> Array:
-    pairs = [(i, j) for i in np.flatnonzero(leaving) for j in np.flatnonzero(entering)]
+def _entry(s: Array, leaving: Sequence[float], entering: Sequence[float]) -> Array:
+    pairs = product(np.flatnonzero(leaving).tolist(), np.flatnonzero(entering).tolist())
     return np.asarray(sum(leaving[i] * entering[j] * s[..., i, j] for i, j in pairs))
 
 
@@ -67,19 +69,23 @@ class Transfer:
     leaving: tuple[float, ...]
     entering: tuple[float, ...]
     terminations: str | None = None
-    lines: float = 1.0
+    lines: float = 1.0  # the mode's reference impedance, over that of one line
+
+    def two_port(self, s: Array) -> list[Array]:
+        """S11, S12, S21 and S22 of the path alone, from `entering` to `leaving`."""
+        ends = self.entering, self.leaving
+        return [_entry(s, leaving, entering) for leaving in ends for entering in ends]
 
     def __call__(self, s: Array, frequency: Array) -> Array:
-        two, one = np.array(self.leaving), np.array(self.entering)
         if self.terminations is None:
-            return _entry(s, two, one)
+            return _entry(s, self.leaving, self.entering)
         reference = REFERENCE * self.lines
         ends = [self.lines * lisn_impedance(frequency) if z is None else z for z in TERMINATIONS[self.terminations]]
-        first, second = ((z - reference) / (z + reference) for z in ends)
-        s11, s12, s21, s22 = (_entry(s, a, b) for a in (one, two) for b in (one, two))
-        loop = (1 - s11 * first) * (1 - s22 * second) - s12 * s21 * first * second
+        source, load = ((z - reference) / (z + reference) for z in ends)  # their reflections
+        s11, s12, s21, s22 = self.two_port(s)
+        determinant = (1 - s11 * source) * (1 - s22 * load) - s12 * s21 * source * load
         # Where nothing passes, a shorted end makes this 0/0.
-        return s21 * (1 - first * second) / np.where(loop == 0, 1, loop)
+        return s21 * (1 - source * load) / np.where(determinant == 0, 1, determinant)
 
 
 @dataclass(frozen=True)
@@ -93,8 +99,7 @@ class OutputImpedance:
     supplies: tuple[Callable[[Array], Array], ...]  # each gives its admittance
 
     def __call__(self, s: Array, frequency: Array) -> Array:
-        two, one = np.array(self.path.leaving), np.array(self.path.entering)
-        s11, s12, s21, s22 = (_entry(s, a, b) for a in (one, two) for b in (one, two))
+        s11, s12, s21, s22 = self.path.two_port(s)
         sizes = []
         for supply in self.supplies:
             admittance = REFERENCE * supply(frequency)
@@ -114,11 +119,14 @@ def transfer(name: str, ports: int, terminations: str | None = None) -> Transfer
     match = re.fullmatch(r"s([cd]{2})?([1-9])([1-9])", plain)
     if not match:
         raise InputError(f'unknown response {name!r}. Write one like "S21", "Sdd21", "Scd21" or "common_mode".')
-    modes, leaving, entering = match[1] or "", int(match[2]) - 1, int(match[3]) - 1
+    modes = match[1] or ""
+    leaving = int(match[2]) - 1
+    entering = int(match[3]) - 1
     if modes and (ports < 4 or ports % 2):
         raise InputError(f"{name} needs two lines or more, with a port at each end. This filter has {ports}.")
-    if max(leaving, entering) >= (2 if modes else ports):
-        raise InputError(f"{name} names a port that is not there: there are {2 if modes else ports}.")
+    available = 2 if modes else ports
+    if max(leaving, entering) >= available:
+        raise InputError(f"{name} names a port that is not there: there are {available}.")
     if terminations is not None and (leaving == entering or len(set(modes)) > 1):
         raise InputError(f"{name} has no insertion loss. Leave out its terminations.")
     waves = [_modal_waves(mode, ports) for mode in modes] or [np.eye(ports)] * 2

@@ -50,7 +50,8 @@ class SaturationLaw:
         # Where S is straight in y, its square is straight in the current.
         kept = _corners(current, reluctance**2, 2 * _TOLERANCE)
         current, reluctance, dispersion = current[kept], reluctance[kept], dispersion[kept]
-        linear = np.append(0, np.cumsum(2 * np.diff(current) / (reluctance[1:] + reluctance[:-1])))
+        mean_reluctance = (reluctance[1:] + reluctance[:-1]) / 2
+        linear = np.append(0, np.cumsum(np.diff(current) / mean_reluctance))  # y at each corner
         y = f"v({prefix}y)"
         size = f"abs({y})"
         extra = [f"{reluctance[0] - 1:.12g}*{y}+sgn({y})*v({prefix}s)"]
@@ -71,12 +72,16 @@ class SaturationLaw:
 def _corners(x: Array, values: Array, tolerance: float) -> list[int]:
     """Few points between which straight lines are within a relative `tolerance` of all (Douglas–Peucker)."""
     kept = [0, len(x) - 1]
-    while (misses := np.abs(np.interp(x, x[kept], values[kept]) / values - 1)).max() > tolerance:
+    while True:
+        straight = np.interp(x, x[kept], values[kept])
+        misses = np.abs(straight / values - 1)
+        if not misses.max() > tolerance:
+            return kept
         kept = sorted([*kept, int(misses.argmax())])
-    return kept
 
 
 def _ramps(variable: str, corners: Array, values: Array, power: str = "") -> list[str]:
     """Terms whose sum is straight between the `values`, less the first. ngspice and LTspice share no table function."""
-    bends = np.diff(np.diff(values) / np.diff(corners), prepend=0, append=0)
+    slopes = np.diff(values) / np.diff(corners)
+    bends = np.diff(slopes, prepend=0, append=0)
     return [f"{bend:+.15g}*uramp({variable}-{corner:.15g}){power}" for bend, corner in zip(bends, corners, strict=True)]

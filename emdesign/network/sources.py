@@ -34,16 +34,21 @@ class Source:
 
     def phasors(self, orders: Array) -> Array:
         """(..., H), rms: √2·Σ Δy·sinc(n·Δt)·exp(−j2πn·t) / (j2πn) over the segments, each with its middle at t."""
-        durations, rises = np.diff(self.times)[..., None, :], np.diff(self.levels)[..., None, :]
+        durations = np.diff(self.times)[..., None, :]
+        rises = np.diff(self.levels)[..., None, :]
         middles = self.times[..., None, :-1] + durations / 2
-        sums = [
-            (rises * np.sinc(n[:, None] * durations) * np.exp(-2j * np.pi * n[:, None] * middles)).sum(-1)
-            for n in np.array_split(orders, 1 + len(orders) * durations.size // _AT_ONCE)
-        ]
-        return np.asarray(np.sqrt(2) * np.concatenate(sums, -1) / (2j * np.pi * orders))
+        pieces = 1 + len(orders) * durations.size // _AT_ONCE
+        sums = []
+        for n in np.array_split(orders[:, None], pieces):
+            delays = np.exp(-2j * np.pi * n * middles)
+            terms = rises * np.sinc(n * durations) * delays
+            sums.append(terms.sum(axis=-1))
+        return np.asarray(np.sqrt(2) * np.concatenate(sums, axis=-1) / (2j * np.pi * orders))
 
 
 def trapezoid(amplitude: Array, duty: Array, edge: Array, delay: Array) -> tuple[Array, Array]:
     """Its times and levels, from 0 to `amplitude`. The `duty` is taken at half height, and all times are in periods."""
-    times = np.stack(np.broadcast_arrays(delay, delay + edge, delay + duty, delay + duty + edge, delay + 1), -1)
+    fall = delay + duty
+    corners = np.broadcast_arrays(delay, delay + edge, fall, fall + edge, delay + 1)
+    times = np.stack(corners, axis=-1)
     return times, np.multiply.outer(amplitude, [0, 1, 1, 0, 0])

@@ -18,6 +18,8 @@ from emdesign.units import show
 
 PEAK, QUASI_PEAK, AVERAGE = "peak", "quasi-peak", "average"
 BAND_B_START, BAND_B_STOP = 150e3, 30e6  # Hz, as CISPR 16-1-1 divides the spectrum
+_BANDWIDTH_A, _BANDWIDTH_B, _BANDWIDTH_C = 200.0, 9e3, 120e3  # Hz: of its receiver below, in and above band B
+_ROUNDING = 1e-9  # relative: a frequency so near to a band's end lies within it
 
 
 @dataclass(frozen=True)
@@ -64,14 +66,16 @@ class Standard:
         """Infinite where there is none. Where two meet or overlap, the lower holds."""
         limit = np.full(frequency.shape, np.inf)
         for mask in self.limits.get(detector, ()):
-            inside = (frequency >= mask.frequency[0] * (1 - 1e-9)) & (frequency <= mask.frequency[-1] * (1 + 1e-9))
+            low = mask.frequency[0] * (1 - _ROUNDING)
+            high = mask.frequency[-1] * (1 + _ROUNDING)
+            inside = (low <= frequency) & (frequency <= high)
             limit[inside] = np.minimum(limit[inside], mask.lowest(frequency[inside]))
         return limit
 
     def bandwidth(self, frequency: Array) -> Array:
         """Of the receiver, between its −6 dB points. A limit that ends at 30 MHz keeps 9 kHz up to there."""
         is_wide = frequency >= BAND_B_STOP if self.span[1] > BAND_B_STOP else frequency > BAND_B_STOP
-        return np.where(frequency < BAND_B_START, 200.0, np.where(is_wide, 120e3, 9e3))
+        return np.select([frequency < BAND_B_START, is_wide], [_BANDWIDTH_A, _BANDWIDTH_C], _BANDWIDTH_B)
 
     def only(self, detector: str) -> "Standard":
         """With the limit of one detector."""
@@ -81,10 +85,13 @@ class Standard:
 
     def within(self, low: float, high: float) -> "Standard":
         """With the limits from `low` to `high`."""
-        cut = {name: tuple(filter(None, (m.within(low, high) for m in masks))) for name, masks in self.limits.items()}
-        if not any(cut.values()):
+        limits = {}
+        for detector, masks in self.limits.items():
+            if cut := tuple(part for mask in masks if (part := mask.within(low, high))):
+                limits[detector] = cut
+        if not limits:
             raise InputError(f"{self.name} has no limit from {show(low, 'Hz')} to {show(high, 'Hz')}.")
-        return replace(self, limits={name: masks for name, masks in cut.items() if masks})
+        return replace(self, limits=limits)
 
 
 def _mains(name: str, quasi_peak: tuple[float, ...], average: tuple[float, ...]) -> Standard:
@@ -115,9 +122,12 @@ _VEHICLE_BANDS = (
 def _vehicle(grade: int) -> Standard:
     limits: dict[str, tuple[Mask, ...]] = dict.fromkeys((PEAK, QUASI_PEAK, AVERAGE), ())
     for low, high, peak, quasi_peak, average, step in _VEHICLE_BANDS:
-        for detector, level in ((PEAK, peak), (QUASI_PEAK, quasi_peak), (AVERAGE, average)):
-            if level is not None:
-                limits[detector] += (Mask((round(low * 1e6), round(high * 1e6)), (level + step * (5 - grade),) * 2),)
+        ends = round(low * 1e6), round(high * 1e6)
+        allowance = step * (5 - grade)
+        for detector, of_class_5 in ((PEAK, peak), (QUASI_PEAK, quasi_peak), (AVERAGE, average)):
+            if of_class_5 is not None:
+                level = of_class_5 + allowance
+                limits[detector] += (Mask(ends, (level, level)),)
     return Standard(f"CISPR 25 class {grade}", limits, VEHICLE_NETWORK)
 
 

@@ -54,11 +54,13 @@ def subcircuit(
     # SPICE ignores letter case and reserves some names, so each node carries its number.
     names = {node: f"n{index + 1}_{identifier(node)}" for node, index in circuit.nodes.items()} | {EARTH: "0"}
     text = Subcircuit(name, [names[port] for port in circuit.ports])
-    paths, mutual = summed([part for part in circuit.parts if isinstance(part, Mutual)])
+    paths, mutual = summed(circuit.mutuals)
     added = {name: own for (name, _), own in zip(paths, mutual.diagonal(), strict=True)}
-    inductors, closing = {}, _closing_loops(circuit, modes)
+    inductors = {}
+    closing = _closing_loops(circuit, modes)
+    running = {source.name for source in sources}
     for part in circuit.parts:
-        if isinstance(part, Mutual) or part.name in {source.name for source in sources}:
+        if isinstance(part, Mutual) or part.name in running:
             continue
         text.comment(part.name)
         nodes = [names[node] for node in part.nodes]
@@ -73,7 +75,8 @@ def subcircuit(
             _modes(text, nodes, modes[part.name])
     for i, j in combinations(range(len(paths)), 2):
         if mutual[i, j]:
-            (first, first_own), (second, second_own) = inductors[paths[i][0]], inductors[paths[j][0]]
+            first, first_own = inductors[paths[i][0]]
+            second, second_own = inductors[paths[j][0]]
             text.add("K", first, second, mutual[i, j] / np.sqrt(first_own * second_own))
     for source in sources:
         text.comment(source.name)
@@ -93,15 +96,18 @@ def is_trapezoid(source: Source) -> bool:
 def _pulse(source: Source) -> str:
     start, top, end, bottom, _ = source.times / source.frequency
     period = 1 / source.frequency
-    values = *source.levels[:2], start % period, top - start, bottom - end, end - top, period
+    low, high = source.levels[:2]
+    rise, width, fall = top - start, end - top, bottom - end
+    values = low, high, start % period, rise, fall, width, period
     return f"PULSE({' '.join(f'{value:.12g}' for value in values)})"
 
 
 def _branch(text: Subcircuit, nodes: Sequence[str], part: Branch, inductance: float, damper: float | None) -> str:
     """Returns the name of its last element, which is its inductor if it has one."""
-    row = np.array([[part.resistance, 0 if part.capacitance is None else 1 / part.capacitance, inductance]])
+    elastance = 0 if part.capacitance is None else 1 / part.capacitance
+    network = OnePort(sections=np.zeros((0, 3)), branches=np.array([[part.resistance, elastance, inductance]]))
     names = []
-    for element in OnePort(np.zeros((0, 3)), row).elements(nodes[0], nodes[1], text.prefix()):
+    for element in network.elements(nodes[0], nodes[1], text.prefix()):
         is_lead = element.kind == "L" and part.capacitance is not None
         names.append(_resting(text, element, _RESTING_CURRENT) if is_lead else text.add(*element))
         if is_lead and damper:
@@ -179,7 +185,8 @@ def _modes(text: Subcircuit, nodes: Sequence[str], modes: Sequence[Mode]) -> Non
             text.add("E", f"{prefix}y", "0", f"{prefix}plain", "0", 1 / resistance)
         if mode.saturation:
             # LTspice leaves a current that a B source reads out of its small-signal analysis, so each is a voltage.
-            own, others = f"v({prefix}j)*{_IMPEDANCE_SCALE:g}", [f"v({each}y)" for each in prefixes if each != prefix]
+            own = f"v({prefix}j)*{_IMPEDANCE_SCALE:g}"
+            others = [f"v({each}y)" for each in prefixes if each != prefix]
             for node, (first, *terms) in mode.saturation.voltages(prefix, own, others).items():
                 text.add("B", node, "0", f"V={first}")
                 text.continued(terms)
@@ -200,7 +207,8 @@ def _direct_paths(circuit: Circuit, modes: Modes, most: float) -> Iterator[tuple
         else:
             resistance = min(map(_resistance, modes.get(part.name, ())), default=np.inf)
         if resistance < most:
-            yield from ((part.name, *ends) for ends in zip(part.nodes[::2], part.nodes[1::2], strict=False))
+            for first, second in zip(part.nodes[::2], part.nodes[1::2], strict=False):
+                yield part.name, first, second
 
 
 def _closing_loops(circuit: Circuit, modes: Modes) -> set[str]:

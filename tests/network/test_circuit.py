@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from emdesign.errors import InputError
-from emdesign.network.circuit import Circuit, check_connections
+from emdesign.network.circuit import Circuit
+from emdesign.network.connections import check_connections
 from emdesign.network.parts import Block, Branch, Measured
 from emdesign.network.responses import decibels, mixed_mode
 from emdesign.network.subcircuit import subcircuit
