@@ -35,9 +35,9 @@ def interaction(
         resolution: Of the model.
     """
     if model == "fe3d":
-        from emdesign.solvers.layout.fe3d.model import MeshedLayout
+        from emdesign.solvers.layout.fe3d.model import solve
 
-        return MeshedLayout(assembly, np.asarray(frequency, float), plane, resolution).inductance
+        return solve(assembly, np.asarray(frequency, float), plane, resolution).inductance
     centres = np.array([[part.pose.centre for part in assembly.parts]])
     frames = np.array([[part.pose.frame for part in assembly.parts]])
     return interactions(assembly.parts, centres, frames, frequency, plane=plane, resolution=resolution)[0]

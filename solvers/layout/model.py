@@ -36,15 +36,18 @@ def quick(
 def on_fe3d(
     assembly: Assembly, frequency: Array, *, resolution: Resolution = "normal", bias: Array | None = None
 ) -> Response:
-    """`fe3d`, with all cores in one mesh. The arguments are those of every `Model`."""
-    from emdesign.solvers.layout.fe3d.model import MeshedLayout
+    """`fe3d`, with all cores in one mesh. The arguments are those of every `Model`.
 
-    alone = _each_alone("fe3d", assembly, frequency, resolution, bias)
-    meshed = MeshedLayout(assembly, frequency, None, resolution, bias)
-    response = joined(assembly, alone, meshed.inductance, meshed.lagging_by_region, meshed.added_to_rings(), bias)
+    Each part alone is solved on its own default model, which for a ring or a rod is both closer and quicker.
+    """
+    from emdesign.solvers.layout.fe3d.model import solve
+
+    alone = _each_alone(None, assembly, frequency, resolution, bias)
+    found = solve(assembly, frequency, None, resolution, bias)
+    response = joined(assembly, alone, found.inductance, found.lagging_by_region, found.added_to_rings, bias)
     if not assembly.cores:
-        return replace(response, field_at=lambda currents, points: MU0 * meshed.of_wires(currents, points))
-    return replace(response, field_mesh=meshed.field.on_mesh, field_at=meshed.field.at)
+        return replace(response, field_at=lambda currents, points: MU0 * found.meshed.of_wires(currents, points))
+    return replace(response, field_mesh=found.field.on_mesh, field_at=found.field.at)
 
 
 def _check_apart(assembly: Assembly) -> None:
@@ -76,7 +79,7 @@ def _is_lone_loop(part: Part) -> bool:
 
 
 def _each_alone(
-    model: str, assembly: Assembly, frequency: Array, resolution: Resolution, bias: Array | None
+    model: str | None, assembly: Assembly, frequency: Array, resolution: Resolution, bias: Array | None
 ) -> list[Response]:
     ends = np.cumsum([len(part.windings) for part in assembly.parts])
     biases = np.split(np.zeros(ends[-1]) if bias is None else bias, ends[:-1])
@@ -89,7 +92,7 @@ def _each_alone(
 
 @lru_cache(_KEPT)
 def _alone(
-    model: str,
+    model: str | None,
     part: Assembly,
     shape: object,
     frequency: tuple[float, ...],
@@ -100,7 +103,7 @@ def _alone(
     accepting = registry.solvers_for(part)
     if not accepting and _is_lone_loop(*part.parts):
         return _lone_loop(part, np.array(frequency))
-    chosen = model if model in accepting else registry.default_model(part, saturating=any(bias))
+    chosen = model if model and model in accepting else registry.default_model(part, saturating=any(bias))
     direct = np.array(bias) if any(bias) else None
     return registry.solve(chosen, part, np.array(frequency), resolution=resolution, bias=direct)
 
