@@ -20,6 +20,7 @@ from emdesign.report.perspective import perspective
 from emdesign.report.temperature import temperature_map
 from emdesign.report.values import percent
 from emdesign.solvers.ladder import Connection
+from emdesign.solvers.registry import default_model
 from emdesign.solvers.response import in_mode
 from emdesign.study.subject import Evaluation
 from emdesign.units import show, shown
@@ -80,9 +81,13 @@ def _loss_split(at: Operation) -> list[Grid]:
 
 
 def _alone(at: Operation) -> Operation:
-    """A pair's sweep takes ten times as long as one choke's, and these curves hardly feel the neighbour."""
+    """A pair's sweep takes ten times as long as one choke's, and these curves hardly feel the neighbour.
+
+    A model that solves the real pair takes each choke alone from that one's default model, and so does this.
+    """
     alone = at.component.alone
-    return at.again(alone, FieldModel.named(at.model.name, alone.assembly))
+    name = default_model(alone.assembly) if at.model.solver.accurate else at.model.name
+    return at.again(alone, FieldModel.named(name, alone.assembly))
 
 
 def _over_frequency(at: Operation, band: Array) -> list[Picture]:
