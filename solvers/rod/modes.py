@@ -86,8 +86,10 @@ class RodModes:
         radial = [4 * math.pi * self._pitch * end_field] * 3
         axial = [2 * axial_field * height for height in self._sheet[:_LAST_TURN]]
         load = self._in_sheets_field + np.array(radial + axial + _NO_FIELD)
-        chi = np.array(susceptibilities).take(_GROUP, axis=0).T
-        field = np.linalg.solve(self._overlap - self._coupling * chi[..., None, :], load)
+        chi = np.array(susceptibilities).T.take(_GROUP, axis=-1)
+        system = -self._coupling * chi[..., None, :]
+        system += self._overlap
+        field = np.linalg.solve(system, load)
         magnetisation = chi * field
         return self._sheet_alone + magnetisation.dot(load), field[..., _ROD]
 

@@ -53,6 +53,7 @@ def reluctances(coil: CoreSet, layout: WindowLayout, permeability: Array) -> tup
     # The window holds the fringing of as much of the walls' rim as its own side is long.
     whole_rim = sum(wall.perimeter for wall in shape.plan.walls)
     rim = max(whole_rim - layout.perimeter(layout.width), 0)
+    # By conformal mapping, a length of rim between faces B high has the permeance (1 + ln(πB/2g))/π.
     reach = math.e * math.pi * shape.B / (2 * layout.outer_gap)
     fringing = rim / math.pi * math.log1p(reach)
     reluctance[:, OUTER_GAP] = 1 / (shape.wall_area / layout.outer_gap + fringing)

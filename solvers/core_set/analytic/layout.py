@@ -16,9 +16,13 @@ from emdesign.arrays import Array
 from emdesign.geometries import CoreSet
 from emdesign.geometries.core_path import path_of
 
-# More columns than these are gathered into bands. Foils screen each other, and so each needs its own.
+# Foils screen each other, and so each needs its own band. The cost goes as the cube of their number, so more columns
+# than these are gathered into a few bands.
 _MOST_ALONE, _GATHERED_BANDS = 16, 6
-_MOST_ACROSS, _MOST_ALONG = 6, 12  # polynomials of a band
+# Polynomials of a band. Along it they reach down to a 24th of its height, and the window's series no further.
+_MOST_ACROSS, _MOST_ALONG = 6, 12
+_LINEAR = 2  # polynomials across a band, which follow the field's rise through the band's own current
+_GAP_DEPTH = 1 / 4  # of a gap's length: its field at the surface is as wide as a line current's from so deep within it
 _FEWEST_ALONG = 4  # which follow the field round a layer's ends
 _THIN = 0.25  # a conductor whose width is below this share of its distance from the leg sees one field across it
 _NO_GAP = 1e-9  # metres: stands for none, and keeps the logarithms finite
@@ -136,17 +140,18 @@ def _band(coil: CoreSet, columns: range, wires: int, gap: float) -> ConductorBan
     width = wire.width if len(columns) == 1 else across * len(columns)
     height = wire.height if wires == 1 else min(wires * along, coil.window_height)
     # A gap's field varies over the distance from it.
-    distance = first + across * columns.start + gap / 4
+    distance = first + across * columns.start + _GAP_DEPTH * gap
     if coil.spacer:
-        to_outer_gap = coil.shape.window_width - centre + coil.spacer / 4
+        to_outer_gap = coil.shape.window_width - centre + _GAP_DEPTH * coil.spacer
         distance = min(distance, to_outer_gap)
     if len(columns) > 1:
-        degrees = 2
+        degrees = _LINEAR
     elif is_round or width < _THIN * distance:
         degrees = 1
     else:
         clearance = coil.core_clearance if coil.spacer else distance - width / 2
-        degrees = min(math.ceil(2 + width / clearance), _MOST_ACROSS)
+        degrees = min(math.ceil(_LINEAR + width / clearance), _MOST_ACROSS)
+    # Each further even or odd polynomial follows a field that varies over `distance` along both halves of the band.
     needed = math.ceil(height / (2 * distance)) + 1
     axial = radial = min(max(needed, _FEWEST_ALONG), _MOST_ALONG)
     if is_round:

@@ -4,6 +4,9 @@ It is one complex, symmetric energy, whose imaginary part is the loss, so the re
 Shapes as in `window`, with F frequencies and Q pieces of the core.
 """
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 
 from emdesign.arrays import Array
@@ -11,6 +14,7 @@ from emdesign.constants import MU0
 from emdesign.geometries import CoreSet
 from emdesign.geometries.core_path import path_of
 from emdesign.geometries.wires import RoundWire
+from emdesign.numerics import lagrange_matrix
 from emdesign.solvers.core_eddy import cylinder_permeability
 from emdesign.solvers.core_set.analytic import circuit, turns
 from emdesign.solvers.core_set.analytic.conductors import FlatConductors, RoundConductors
@@ -20,6 +24,9 @@ from emdesign.solvers.model import Resolution
 from emdesign.solvers.response import Response
 
 _MOST_ENTRIES = 2**20  # of the eddy currents' matrices that are solved at once
+# The winding's response is analytic within ±π/2 of the real axis of ln f. Polynomials through so many samples, so far
+# apart in ln f, follow it to 1e-5.
+_STENCIL, _SAMPLE_STEP = 8, 0.35
 Conductors = RoundConductors | FlatConductors
 
 
@@ -34,17 +41,13 @@ def solve(coil: CoreSet, frequency: Array, *, resolution: Resolution = "normal",
     """
     layout = layout_of(coil)
     path = path_of(coil.halves)
-    wire = coil.conductor
     field = window_field(layout)
-    conductors: Conductors = (
-        RoundConductors(wire, coil, layout, frequency)
-        if isinstance(wire, RoundWire)
-        else FlatConductors(wire, coil, layout, frequency)
-    )
+    samples, between = _sampled(frequency)
+    conductors = _conductors(coil, layout, samples)
     step = max(_MOST_ENTRIES // field.interaction.size, 1)
-    chunks = [slice(start, start + step) for start in range(0, len(frequency), step)]
+    chunks = [slice(start, start + step) for start in range(0, len(samples), step)]
     of_eddies = [field.applied.T @ _magnetisation(field, conductors, each) for each in chunks]
-    window = field.energy + np.concatenate(of_eddies)
+    window = field.energy + between(np.concatenate(of_eddies))
 
     permeability = cylinder_permeability(coil.core, coil.halves.leg_area, frequency)
     reluctance, in_iron = circuit.reluctances(coil, layout, permeability)
@@ -52,7 +55,7 @@ def solve(coil: CoreSet, frequency: Array, *, resolution: Resolution = "normal",
     flux, permeance = circuit.fluxes(reluctance, window, in_columns.sum(axis=0))
 
     omega = 2 * np.pi * frequency[:, None, None]
-    own_resistance, own_inductance = conductors.own_impedance()
+    own_resistance, own_inductance = map(between, conductors.own_impedance())
     each_wire = np.eye(coil.parallel)
     wire_resistance = (own_resistance @ in_columns)[..., None] * each_wire
     wire_inductance = (own_inductance @ in_columns)[..., None] * each_wire
@@ -71,7 +74,7 @@ def solve(coil: CoreSet, frequency: Array, *, resolution: Resolution = "normal",
     def turn_losses(currents: Array) -> Array:
         drops = reluctance[0] * (flux[0] @ currents)
         drives = np.concatenate([drops, currents])
-        magnetisation = _magnetisation(field, conductors, slice(1))[0] @ drives
+        magnetisation = _magnetisation(field, _conductors(coil, layout, frequency[:1]), slice(1))[0] @ drives
         strength = field.applied @ drives + field.interaction @ magnetisation
         centres = turns.places(coil)
         columns = np.rint((centres.real - layout.first) / layout.pitch).astype(int)
@@ -95,6 +98,27 @@ def solve(coil: CoreSet, frequency: Array, *, resolution: Resolution = "normal",
         turn_inductance=turn_inductance,
         capacitance=lambda: turns.capacitance(coil, layout),
     )
+
+
+def _sampled(frequency: Array) -> tuple[Array, Callable[[Array], Array]]:
+    """The frequencies at which to solve the winding, and what takes values (samples, …) to each `frequency`."""
+    if len(frequency) > 2 * _STENCIL and frequency.any():
+        is_direct = frequency == 0
+        logs = np.log(np.where(is_direct, frequency.max(), frequency))
+        steps = math.ceil(np.ptp(logs) / _SAMPLE_STEP)
+        nodes = logs.min() + _SAMPLE_STEP * np.arange(-_STENCIL // 2, steps + _STENCIL // 2)
+        if len(nodes) < len(frequency):
+            weights = lagrange_matrix(nodes, logs, _STENCIL) * ~is_direct[:, None]
+            weights = np.column_stack([weights, is_direct])
+            return np.append(np.exp(nodes), 0), lambda values: np.tensordot(weights, values, 1)
+    return frequency, lambda values: values
+
+
+def _conductors(coil: CoreSet, layout: WindowLayout, frequency: Array) -> Conductors:
+    wire = coil.conductor
+    if isinstance(wire, RoundWire):
+        return RoundConductors(wire, coil, layout, frequency)
+    return FlatConductors(wire, coil, layout, frequency)
 
 
 def _magnetisation(field: WindowField, conductors: Conductors, chosen: slice) -> Array:

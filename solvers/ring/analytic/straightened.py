@@ -148,9 +148,8 @@ class StraightenedRing:
 
     def _sum(self, circulating: Array | float, waves: Array) -> Array:
         """μ0/2πR · (Λ_0 + 2 Σ Λ_m cos mθ), over all pairs of turns."""
-        cosines = self.spectrum.real
-        sines = self.spectrum.imag
-        weights = 2 * waves[..., None, :]
-        total = (cosines.T * weights) @ cosines + (sines.T * weights) @ sines
+        parts = self.spectrum.T.copy().view(float)  # (W, 2M): of cos mθ and sin mθ in turn
+        weighted = 2 * waves.repeat(2, axis=-1)[..., None, :] * parts
+        total = weighted.reshape(-1, parts.shape[1]).dot(parts.T).reshape(*weighted.shape[:-1], -1)
         total += circulating * (self.totals[:, None] * self.totals)
         return MU0 / (2 * math.pi * self.radius) * total

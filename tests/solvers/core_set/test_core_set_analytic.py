@@ -88,6 +88,26 @@ def test_other_windings_against_fe2d(keys):
     assert np.abs(quick.section_flux_density).max() == pytest.approx(np.abs(field.section_flux_density).max(), rel=0.1)
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"turns": 20, "layers": 2, "wire_radius": 0.7e-3, "strands": 100, "strand_radius": 0.05e-3},
+        {"turns": 6, "wire_radius": 0.6e-3, "parallel": 2},
+        {"turns": 4, "layers": 4, "wire_width": 0.5e-3, "wire_height": 16e-3},
+    ],
+    ids=["litz", "bifilar", "foil"],
+)
+def test_a_sweep_equals_single_solves(keys):
+    part, frequency = pot(gap=1e-3, core=core_from("N87"), **keys), np.r_[3e5, 0, np.geomspace(1, 1e8, 300)]
+    sweep = registry.solve("analytic", part, frequency)
+    for k in (0, 1, 2, 77, 150, 222, 301):
+        single = registry.solve("analytic", part, frequency[[k]])
+        assert sweep.resistance[k] == pytest.approx(single.resistance[0], rel=1e-5)
+        assert sweep.inductance[k] == pytest.approx(single.inductance[0], rel=1e-5)
+    first = registry.solve("analytic", part, frequency[:1])
+    assert sweep.turn_losses(np.ones(1)) == pytest.approx(first.turn_losses(np.ones(1)), rel=1e-5)
+
+
 def test_the_turns_beside_the_gap_lose_most_and_the_part_resonates_where_fe2d_says():
     study = study_of(rows("pot_core")[1])
     quick, field = study.evaluate("analytic"), study.evaluate("fe2d:coarse")
