@@ -34,6 +34,12 @@ def gauss_panels(breaks: Array, count: int) -> tuple[Array, Array]:
     return breaks[:-1, None] + widths * points, widths * weights
 
 
+def subdivided(nodes: Array, steps: int) -> Array:
+    """The `nodes` (N,), with each interval between two of them divided into so many equal `steps`."""
+    places = np.arange(steps * (len(nodes) - 1) + 1) / steps
+    return np.interp(places, range(len(nodes)), nodes)
+
+
 def hat_functions(nodes: Array | Sequence[float], x: Array | float) -> Array:
     """(N, …): each node's weight in linear interpolation at x. Beyond either end, the outermost node has it all.
 

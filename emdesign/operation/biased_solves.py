@@ -11,6 +11,7 @@ import numpy as np
 
 from emdesign.arrays import Array
 from emdesign.geometries.roles import Role
+from emdesign.numerics import hat_functions, subdivided
 from emdesign.operation.characteristic import BiasTable, cycle_points
 from emdesign.operation.magnetic_circuit import SATURATED, MagneticCircuit
 from emdesign.operation.small_signal import SmallSignal, gathered, ratio_of_fluxes
@@ -18,12 +19,12 @@ from emdesign.solvers import Response
 from emdesign.solvers.response import in_mode
 
 MOST_BIASES = 15
-_DOUBT = 0.012  # A step is halved while its change of inductance, times its share of the swing, is more than this.
+_MOST_CHANGE = 0.012  # of the inductance over a step, times the step's share of the swing. With more, it is halved.
 _WITHIN, _BEYOND = 0.03, 0.15  # of the swing: a solved current this near to its end stands for that end
 _STEADY = 1e-3  # of the current: a smaller swing needs one solve
 _SUBSTEPS = 8  # of the table, between two solved currents
 _FAR = 1e6  # times the greatest current. The table goes on straight to there.
-_ROOT_TOLERANCE = 2e-4
+_ROOT_TOLERANCE = 2e-4  # of the saturation current: well within what a mesh gives
 _FIRST_RATIO, _MOST_WIDENINGS = 1.05, 10  # of the bracket round the saturation current
 _LEAST_FALL = 1e-4  # of the inductance: less is the difference between two meshes
 
@@ -42,9 +43,9 @@ class BiasedSolves:
         return self._solved[current]
 
     def incremental(self, current: float, frequency: Array) -> Response:
-        model, assembly, key = self.linear.model, self.linear.assembly, frequency.tobytes()
         if not current:
-            return model.solve(assembly, frequency)
+            return self.linear.at(frequency)
+        model, assembly, key = self.linear.model, self.linear.assembly, frequency.tobytes()
         self._latest[key] = model.solve(assembly, frequency, current * self.pattern, self._latest.get(key))
         return self._latest[key]
 
@@ -61,43 +62,50 @@ class BiasedSolves:
         if biases[-1] < high - within:
             biases.append(high)
         while len(biases) < MOST_BIASES:
-            inductance = abs(
-                np.array([in_mode(self._at(each).inductance[0], self.role.magnetising) for each in biases])
-            )
+            inductance = self._inductances(biases, self.role.magnetising)
             shares = np.diff(biases) / (high - low)
             mean = shares @ (inductance[1:] + inductance[:-1]) / 2
             # The flux feels a change against the mean, and a converter's current one against the inductance itself.
-            doubts = shares * np.maximum(abs(np.diff(inductance)) / mean, abs(np.diff(np.log(inductance))))
-            if doubts.max() < _DOUBT and len(biases) > 2:
+            changes = shares * np.maximum(abs(np.diff(inductance)) / mean, abs(np.diff(np.log(inductance))))
+            if changes.max() < _MOST_CHANGE and len(biases) > 2:
                 break
-            worst = int(doubts.argmax())
+            worst = int(changes.argmax())
             biases.insert(worst + 1, (biases[worst] + biases[worst + 1]) / 2)
         return np.array(biases)
+
+    def _inductances(self, biases: list[float], currents: Array) -> Array:
+        """(B,): incremental, at the first frequency, for small `currents` (W,)."""
+        return np.array([abs(in_mode(self._at(each).inductance[0], currents)) for each in biases])
+
+    def _flux_gain(self, bias: float) -> Array:
+        """The cores' flux for a small current about a bias, over that without it."""
+        biased = abs(self._at(bias).section_flux_density[0] @ self.pattern)
+        return ratio_of_fluxes(biased, self.linear.section_flux(self.pattern)[0])
+
+    def _bias_flux(self, bias: float) -> Array:
+        """(S,): the size of the flux density that the bias itself drives."""
+        response = self._at(bias)
+        sections = response.section_flux_density.shape[1]
+        return np.zeros(sections) if response.bias_flux_density is None else abs(response.bias_flux_density)
 
     def table(self, least: float, greatest: float) -> BiasTable:
         from scipy.interpolate import PchipInterpolator
 
-        biases = self._covering(least, greatest)
-        responses = [self._at(each) for each in biases.tolist()]
-        unbiased = self.linear.section_flux(self.pattern)[0]
-        inductance = [abs(in_mode(each.inductance[0], self.pattern)) for each in responses]
-        gains = [ratio_of_fluxes(abs(each.section_flux_density[0] @ self.pattern), unbiased) for each in responses]
-        sections = [
-            np.zeros(len(unbiased)) if each.bias_flux_density is None else each.bias_flux_density for each in responses
-        ]
-        if len(biases) == 1:
-            current, (inductance, gains) = biases, np.array([inductance, gains])
-        else:
-            current = np.interp(np.arange(_SUBSTEPS * (len(biases) - 1) + 1) / _SUBSTEPS, range(len(biases)), biases)
-            inductance, gains = np.exp(PchipInterpolator(biases, np.log([inductance, gains]), axis=1)(current))
-        peak = np.interp(current, biases, abs(np.array(sections)).max(axis=1))
-        first = float(ratio_of_fluxes(sections[0], self.linear.direct_flux(self.pattern))) if biases[0] else 0.0
-        linear_current = first + np.append(0, (np.diff(current) * np.sqrt(gains[1:] * gains[:-1])).cumsum())
-        rows = np.array([current, inductance, linear_current, peak])
+        biases = self._covering(least, greatest).tolist()
+        current = subdivided(np.array(biases), _SUBSTEPS)
+        solved = np.array([self._inductances(biases, self.pattern), [self._flux_gain(each) for each in biases]])
+        inductance, gain = np.exp(PchipInterpolator(biases, np.log(solved), axis=1)(current)) if biases[1:] else solved
+        peak = np.interp(current, biases, [self._bias_flux(each).max() for each in biases])
+
+        # The linear current is the integral of the gain, from what the first bias drives.
+        per_ampere = self.linear.direct_flux(self.pattern)
+        first = float(ratio_of_fluxes(self._bias_flux(biases[0]), per_ampere)) if biases[0] else 0.0
+        steps = np.diff(current) * np.sqrt(gain[1:] * gain[:-1])
+        linear_current = first + np.append(0, steps.cumsum())
+
         # Beyond the solved currents the flux goes on with the same slope, and from half the first it falls to zero.
-        slopes = np.array(
-            [np.ones(len(current)), 0 * current, gains, gains * self.linear.direct_flux(self.pattern).max()]
-        )
+        rows = np.array([current, inductance, linear_current, peak])
+        slopes = np.array([np.ones_like(current), np.zeros_like(current), gain, gain * per_ampere.max()])
         after = rows[:, -1] + _FAR * current[-1] * slopes[:, -1]
         before = [[0, inductance[0], 0, 0], rows[:, 0] - current[0] / 2 * slopes[:, 0]] if current[0] else []
         return BiasTable(*np.column_stack([*before, rows, after]))
@@ -108,8 +116,7 @@ class BiasedSolves:
         if len(responses) == 1:
             return responses[0]
         currents, weights = cycle_points(trough, crest)
-        shares = np.array([np.interp(currents, biases, hat) @ weights for hat in np.eye(len(biases))])
-        shares = shares[:, self.linear.fundamentals]
+        shares = (hat_functions(biases, currents) @ weights)[:, self.linear.fundamentals]
         means = {
             name: np.einsum("bf,bf...->f...", shares, [getattr(each, name) for each in responses])
             for name in ("resistance", "inductance", "core_resistance", "section_flux_density")

@@ -9,6 +9,7 @@ import numpy as np
 
 from emdesign.arrays import Array
 from emdesign.network.saturable import InductanceCurve, SaturationLaw
+from emdesign.numerics import subdivided
 from emdesign.operation.biased_solves import BiasedSolves
 from emdesign.operation.characteristic import Characteristic
 from emdesign.operation.magnetic_circuit import MagneticCircuit
@@ -92,7 +93,7 @@ def _curve(at: Operation, bias: Array, pattern: Array, fitted: Response, outside
         halves = np.abs(np.diff([solved(place)[0] for place in (places[step], middle, places[step + 1])]))
         doubts = np.concatenate([doubts[:step], np.maximum(miss, halves * _MISS / _STEEP), doubts[step + 1 :]])
         places = np.insert(places, step + 1, middle)
-    dense = np.interp(np.arange(_SUBSTEPS * (len(places) - 1) + 1) / _SUBSTEPS, range(len(places)), places)
+    dense = subdivided(places, _SUBSTEPS)
     return InductanceCurve(knee * np.sinh(dense), *np.exp(curve(places)(dense)).T)
 
 

@@ -175,7 +175,7 @@ class MagneticCircuit:
 
     def incremental(self, current: float, frequency: Array) -> Response:
         reluctances = np.array([[np.interp(abs(current), self._current, added)] for added in self._reluctance])
-        return self._with_reluctance(self.linear.model.solve(self.linear.assembly, frequency), reluctances)
+        return self._with_reluctance(self.linear.at(frequency), reluctances)
 
     @cached_property
     def _projections(self) -> Array:

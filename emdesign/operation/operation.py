@@ -92,7 +92,7 @@ class Operation:
 
     def at(self, frequency: Array) -> Response:
         """The small-signal response at other frequencies, about the same bias."""
-        return self.saturation.incremental(frequency) if self.saturation else self.model.solve(self.assembly, frequency)
+        return self.saturation.incremental(frequency) if self.saturation else self.linear.at(frequency)
 
     @cached_property
     def meter(self) -> Meter:

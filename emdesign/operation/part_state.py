@@ -36,12 +36,12 @@ class PartState:
         self._resonators: dict[int, OnePort] = {}
         self._matched = at.at(matched_frequencies(at)) if can_saturate(at) else None
         if at.saturation and self._matched:
-            unbiased = at.model.solve(at.assembly, self._matched.frequency)
+            unbiased = at.linear.at(self._matched.frequency)
             left, whole = (in_mode(each.inductance[0], at.role.magnetising) for each in (self._matched, unbiased))
             if left < _LEAST_LEFT * whole:
                 self.notes.append("is saturated at its operating point, so it is fitted without its current.")
                 self._matched = unbiased
-                self.terminals = at.meter.terminals(at.model.solve(at.assembly, frequency), frequency.max())
+                self.terminals = at.meter.terminals(at.linear.at(frequency), frequency.max())
                 return
         self.terminals = at.terminals(frequency)
 

@@ -35,12 +35,19 @@ class SmallSignal:
         self.solved_at = np.append(solved_at, 0.0) if with_direct else solved_at
         self.response = model.solve(assembly, self.solved_at)
         self._equivalents: dict[tuple[bytes, float], Array] = {}
+        self._latest = self.solved_at.tobytes(), self.response
         self._fields: dict[bytes, list[tuple[Array, Array]]] = {}
 
     @property
     def fundamentals(self) -> Array:
         """For each solved frequency, the index of the one whose harmonic it is."""
         return np.arange(len(self.solved_at)) % len(self.frequency)
+
+    def at(self, frequency: Array) -> Response:
+        """The linear response at any frequencies. The latest is kept, since a curve asks for it at every current."""
+        if (key := frequency.tobytes()) != self._latest[0]:
+            self._latest = key, self.model.solve(self.assembly, frequency)
+        return self._latest[1]
 
     @cached_property
     def direct(self) -> Response:

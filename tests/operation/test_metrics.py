@@ -141,3 +141,11 @@ def test_a_chokes_modes_and_a_pairs_sum():
     three = one.evaluate(windings=3, winding_span=2.0).metrics
     assert three["common_mode_inductance"] == pytest.approx(MU0 * 5000 * TURNS**2 * AREA / PATH, rel=0.01)
     assert three["loss"] == pytest.approx(3 * one.evaluate().metrics["resistance"], rel=1e-6)
+
+
+@pytest.mark.parametrize("shape", ["P 18/11", "DR2W 8.0x10.0 (SW)"])
+def test_a_linear_mesh_does_not_saturate_early_at_its_corners(shape):
+    part = {"kind": "core_set", "shape": shape, "core": "N87", "gap": "0.3 mm", "turns": 8, "wire_radius": "0.2 mm"}
+    study = load_study({"component": part, "operating_point": {"frequency": "1 kHz", "current_rms": "1 mA"}})
+    estimated, solved = (study.evaluate(model).metrics["saturation_current"] for model in ("fe2d:linear", "fe2d"))
+    assert estimated == pytest.approx(solved, rel=0.06)
