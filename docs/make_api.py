@@ -24,7 +24,8 @@ CHAPTERS = {
     "What a study returns": [
         "study.subject:Evaluation model design network",
         "operation.subject:ComponentEvaluation component response extremes",
-        "filters.subject:FilterEvaluation scattering emission",
+        "filters.evaluation:FilterEvaluation scattering emission couplings",
+        "filters.coupling_costs:CouplingCost",
         "filters.emission_spectrum:EmissionSpectrum",
         "jobs.result:Result bound runners_up easing active violated front history evaluation",
         "jobs.prospects:Alternative",
@@ -61,7 +62,15 @@ CHAPTERS = {
     "Surrogates": public("surrogates"),
 }
 # Users are handed these, and never make one, so their constructors are not shown.
-RETURNED = {"Study", "Evaluation", "ComponentEvaluation", "FilterEvaluation", "EmissionSpectrum", "Result"}
+RETURNED = {
+    "Study",
+    "Evaluation",
+    "ComponentEvaluation",
+    "FilterEvaluation",
+    "EmissionSpectrum",
+    "CouplingCost",
+    "Result",
+}
 RETURNED |= {"Alternative", "Sweep", "Comparison", "Proposal", "Response"}
 HEADINGS = {"Args": "Argument | Meaning", "Attributes": "Attribute | Meaning", "Raises": "Raises | When"}
 

@@ -109,6 +109,11 @@ CHAPTERS = {
             ("Scc21", "Sdd21"),
         ),
         Exhibit(
+            "filter_layout",
+            "The [layout](layout.md) is chosen so that the choke's leakage field cancels the capacitors' ESL.",
+            ("The board from above", "Sdd21"),
+        ),
+        Exhibit(
             "emc_filter",
             "A choke's dimensions are tuned for an S-parameter.",
             ("S22", MAP),

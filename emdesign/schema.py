@@ -3,6 +3,7 @@
 from typing import Any
 
 from emdesign import materials
+from emdesign.filters.places import PlaceTable, ShapeTable
 from emdesign.filters.settings import FilterTable
 from emdesign.geometries import KINDS
 from emdesign.keys import json_schema
@@ -37,13 +38,15 @@ def schema() -> Schema:
         }
         for name, kind in KINDS.items()
     ]
-    properties = {
+    properties: Schema = {
         "title": {"type": "string"},
         "component": {"properties": {"kind": {"enum": list(KINDS)}}, "required": ["kind"], "allOf": kinds},
         "variables": {"type": "object", "description": "name = [low, high], { values = [...] } or { series, range }"},
         "links": {"type": "object", "additionalProperties": {"type": "string"}},
         "models": {"type": "object", "additionalProperties": {"type": "object"}},
     } | {name: _table(table) for name, table in _TABLES.items()}
+    properties["filter"]["properties"]["parts"] = _tables_with(PlaceTable, ShapeTable)
+    properties["filter"]["properties"]["catalogue"] = _tables_with(ShapeTable)
     head = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "emdesign study"}
     return head | {"type": "object", "properties": properties, "additionalProperties": False}
 
@@ -55,6 +58,12 @@ def _table(table: type, **more: Schema) -> Schema:
             _suggest(described["properties"][name], words)
     described["properties"] |= more
     return described
+
+
+def _tables_with(*keys: type) -> Schema:
+    """Tables under names of the user's own, each with these keys among others."""
+    known = {name: each for table in keys for name, each in json_schema(parameters_of(table))["properties"].items()}
+    return {"type": "object", "additionalProperties": {"type": "object", "properties": known}}
 
 
 def _tolerances(kind: Any) -> dict[str, Schema]:

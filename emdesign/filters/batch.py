@@ -8,12 +8,14 @@ import numpy as np
 
 from emdesign.arrays import Array
 from emdesign.filters.behaviour import Behaviour
+from emdesign.filters.board import Board, Inductances
 from emdesign.filters.entry import Entry
 from emdesign.filters.kinds import SOURCES
+from emdesign.filters.layout import Layout
 from emdesign.filters.measures import POINTS_A_DECADE, Measure
 from emdesign.filters.netlist import Netlist
 from emdesign.network.circuit import MOST_ENTRIES, Circuit
-from emdesign.network.parts import Block, Part
+from emdesign.network.parts import Block, Mutual, Part
 from emdesign.network.sources import Source
 from emdesign.study.parameters import Values
 
@@ -31,6 +33,10 @@ class Batch:
     values: Values
     behaviours: Mapping[str, Behaviour]
     factors: Mapping[str, Array] = field(default_factory=dict)
+    layout: Layout | None = None
+    board: Board | None = None  # which `alike` makes of the layout
+    added: tuple[Mutual, ...] = ()  # couplings that are tried on all designs
+    at_a_glance: bool = False  # whether bands are solved at a few frequencies alone
 
     def take(self, rows: Array) -> "Batch":
         """The designs of these rows, at nominal permeability alone."""
@@ -38,12 +44,16 @@ class Batch:
 
     def rows(self, rows: Array) -> "Batch":
         values = {name: value[rows] if np.ndim(value) else value for name, value in self.values.items()}
-        behaviours = {name: replace(each, vectors=each.vectors[rows]) for name, each in self.behaviours.items()}
+        behaviours = {name: each.rows(rows) for name, each in self.behaviours.items()}
         factors = {name: factor[rows] for name, factor in self.factors.items()}
-        return replace(self, size=len(rows), values=values, behaviours=behaviours, factors=factors)
+        board = self.board and self.board.rows(rows)
+        return replace(self, size=len(rows), values=values, behaviours=behaviours, factors=factors, board=board)
 
     def alike(self) -> Iterator[tuple[Array, "Batch"]]:
-        """Rows whose part numbers and switching frequencies are the same, each with its own netlist."""
+        """Rows whose part numbers and switching frequencies are the same, each with its own netlist and board."""
+        if self.board:
+            yield np.arange(self.size), self
+            return
         keys = [
             *self.netlist.choices,
             *(each.key("frequency") for each in self.netlist.entries if each.kind in SOURCES),
@@ -54,7 +64,13 @@ class Batch:
             rows = np.flatnonzero(groups == group)
             some = self if len(rows) == self.size else self.rows(rows)
             netlist, values = self.netlist.chosen(some.values)
-            yield rows, some if netlist is self.netlist else replace(some, netlist=netlist, values=values)
+            board = Board.of(self.layout, netlist, values, some.size) if self.layout else None
+            yield rows, replace(some, netlist=netlist, values=values, board=board)
+
+    @property
+    def sole(self) -> "Batch":
+        """As `alike` gives it, if it has one design."""
+        return next(self.alike())[1]
 
     def in_pieces(self, frequencies: int, compute: Callable[["Batch"], Array]) -> Array:
         """(size, ...): what `compute` gives, at about so many `frequencies`, a few designs at a time."""
@@ -86,7 +102,15 @@ class Batch:
             behaviour = self.behaviours[entry.name]
             return Block(entry.name, entry.nodes, behaviour.admittance, behaviour.winding_admittance)
 
-        return tuple(self.netlist.parts(self.columns, modelled, self.factor_columns, extended=True))
+        own = self.netlist.parts(self.columns, modelled, self.factor_columns, extended=True)
+        of_layout: list[Part] = [self.board.mutual, *self.board.capacitances(self.netlist)] if self.board else []
+        return (*own, *of_layout, *self.added)
+
+    @cached_property
+    def inductances(self) -> Inductances:
+        """Of the parts on its board."""
+        assert self.board
+        return Inductances(self.board, {part.name: part for part in self.parts})
 
     def scattering(self, frequency: Array) -> Array:
         """(size, F, ports, ports) at frequencies (F,) or (size, F)."""
@@ -105,13 +129,14 @@ class Batch:
         """
         if not measures:
             return {}
+        measures = {name: each.thinned if self.at_a_glance else each for name, each in measures.items()}
         grid = np.unique(np.concatenate([measure.grid for measure in measures.values()]))
         s, found = self.scattering(grid), {}
         for name, measure in measures.items():
             own = s if len(measure.grid) == len(grid) else s[:, np.searchsorted(grid, measure.grid)]
             margins = measure.margins(own, measure.grid)
             found[name] = measure.over_grid(margins)
-            if measure.continuous and not measure.mean:
+            if measure.continuous and not (measure.mean or self.at_a_glance):
                 rows, centres = self._suspects(measure, margins)
                 nearest = np.searchsorted(measure.grid, centres).clip(max=len(measure.grid) - 1)
                 near = margins[rows, nearest] < found[name][rows] + reach
@@ -135,7 +160,8 @@ class Batch:
         rows, columns = np.nonzero((before >= 0) & (after >= 0) & within & (measure.grid > 0))
         centres = measure.grid[columns]
         for behaviour in self.behaviours.values():
-            inner = behaviour.layout.resonances(behaviour.vectors[:, 0])
+            own = behaviour.layout.resonances(behaviour.vectors[:, 0])
+            inner = np.broadcast_to(own, (self.size, own.shape[1]))
             inside = (inner > measure.grid[0] / 1.05) & (inner < measure.grid[-1] * 1.05)
             rows, centres = np.append(rows, np.nonzero(inside)[0]), np.append(centres, inner[inside])
         return rows, centres

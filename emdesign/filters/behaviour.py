@@ -226,7 +226,10 @@ def _weights(s: Array, log_poles: Array) -> Array:
 
 @dataclass(frozen=True)
 class Behaviour:
-    """Of n designs. With a tolerance, `vectors` holds those at nominal, lowest and highest permeability."""
+    """Of n designs, or of one that stands for all.
+
+    With a tolerance, `vectors` holds those at nominal, lowest and highest permeability.
+    """
 
     layout: VectorLayout
     vectors: Array  # (n, 1 or 3, size)
@@ -239,9 +242,12 @@ class Behaviour:
         """(n, F, W, W): the same of the windings alone."""
         return self.layout.winding_admittance(self.vectors[:, 0], frequency)
 
+    def rows(self, rows: Array) -> "Behaviour":
+        return self if len(self.vectors) == 1 else replace(self, vectors=self.vectors[rows])
+
     def take(self, rows: Array) -> "Behaviour":
         """The designs of these `rows`, at nominal permeability alone."""
-        return replace(self, vectors=self.vectors[rows, :1])
+        return replace(self, vectors=self.vectors[:, :1]).rows(rows)
 
     def deviated(self, deviations: Array, tolerance: float) -> "Behaviour":
         """Of n·S designs, from a parabola in the logarithm of the permeability.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +11,9 @@ from emdesign.arrays import Array
 from emdesign.errors import BuildError, InputError
 from emdesign.filters.entry import Entry
 from emdesign.filters.kinds import LUMPED
-from emdesign.network.parts import Block, Branch, Mutual, Part
+from emdesign.network.coupled import own_inductance
+from emdesign.network.parts import Mutual, Part
 from emdesign.study.parameters import Values, spelling
-
-COUPLING_FREQUENCY = 1e6  # Hz: `k` refers to a modelled part's inductance here, in the middle of the conducted bands
 
 
 @dataclass(frozen=True)
@@ -38,25 +38,40 @@ class CoupledPair:
                 raise InputError(f"{label}: {part.name} is no part of two terminals, so it cannot be coupled.")
         return cls(entry, (first, second))
 
+    def inductance(self, values: Values, parts: Mapping[str, Part]) -> Any:
+        mutual = self.entry.get(values, "mutual_inductance")
+        if np.any(k := self.entry.get(values, "k")):
+            first, second = (coupled_inductance(parts[entry.name]) for entry in self.parts)
+            return mutual + k * np.sqrt(first * second)
+        return mutual
+
     def mutual(self, values: Values, parts: Mapping[str, Part]) -> Mutual:
-        """A part of several windings couples by its leakage: through the first winding, and back through the second."""
-        patterns = [np.array([1.0, -1.0] if len(part.nodes) > 2 else [1.0]) for part in self.parts]
-        own = [_inductance(parts[part.name], pattern) for part, pattern in zip(self.parts, patterns, strict=True)]
-        mutual = self.entry.get(values, "k") * np.sqrt(own[0] * own[1]) + self.entry.get(values, "mutual_inductance")
-        first, second = (pattern / len(pattern) for pattern in patterns)
-        across = np.outer(np.append(first, 0 * second), np.append(0 * first, second))
-        paths = tuple((part.name, k) for part, each in zip(self.parts, patterns, strict=True) for k in range(len(each)))
-        return Mutual(self.entry.name, paths, np.asarray(mutual)[..., None, None] * (across + across.T))
+        first, second = (parts[entry.name] for entry in self.parts)
+        return mutual_between(self.entry.name, first, second, self.inductance(values, parts))
 
 
-def _inductance(part: Part, pattern: Array) -> Array | float:
-    if isinstance(part, Branch):
-        return part.inductance
-    if isinstance(part, Block) and part.windings:
-        impedance = np.linalg.inv(part.windings(np.array([COUPLING_FREQUENCY])))[..., : len(pattern), : len(pattern)]
-        inductance = (pattern @ impedance @ pattern).imag / (2 * np.pi * COUPLING_FREQUENCY)
-        return np.asarray(np.maximum(inductance, 0)).reshape(()) if inductance.size == 1 else np.maximum(inductance, 0)
-    return 0.0
+def current_pattern(windings: int) -> Array:
+    """A part of several `windings` couples by its leakage: through the first, and back through the second."""
+    return np.array([1.0, -1.0, *[0.0] * windings])[:windings]
+
+
+def mutual_between(name: str, first: Part, second: Part, inductance: Array | float) -> Mutual:
+    """A mutual `inductance` between the two parts' `current_pattern`s."""
+    patterns = [current_pattern(min(len(part.nodes) // 2, 2)) for part in (first, second)]
+    ours, theirs = (pattern / len(pattern) for pattern in patterns)
+    across = np.outer(np.append(ours, 0 * theirs), np.append(0 * ours, theirs))
+    paths = tuple(
+        (part.name, k) for part, each in zip((first, second), patterns, strict=True) for k in range(len(each))
+    )
+    return Mutual(name, paths, np.asarray(inductance)[..., None, None] * (across + across.T))
+
+
+def coupled_inductance(part: Part) -> Array:
+    """The inductance that a coupling factor refers to."""
+    matrix = own_inductance(part)
+    pattern = current_pattern(matrix.shape[-1])
+    inductance = np.maximum(pattern @ matrix @ pattern, 0)
+    return np.asarray(inductance.reshape(()) if inductance.size == 1 else inductance)
 
 
 def check_couplings(pairs: Sequence[CoupledPair], values: Values) -> None:
@@ -74,10 +89,12 @@ def check_couplings(pairs: Sequence[CoupledPair], values: Values) -> None:
 def _factors(pairs: Sequence[CoupledPair], values: Values) -> Iterator[tuple[CoupledPair, float]]:
     for pair in pairs:
         k, mutual = (pair.entry.get(values, key) for key in ("k", "mutual_inductance"))
-        own = [part.get(values, "value" if part.kind == "inductor" else "esl") for part in pair.parts]
+        own = [part.inductance(values) for part in pair.parts]
         for part, inductance in zip(pair.parts, own, strict=True):
             if (k or mutual) and part.kind in LUMPED and not inductance:
-                raise BuildError(f"{pair.entry.name} couples {part.name}, which has no inductance. Give it an esl.")
+                raise BuildError(
+                    f"{pair.entry.name} couples {part.name}, which has no inductance. Give it an esl or a loop."
+                )
             if k and part.measured:
                 raise BuildError(f"{part.name} is a file, so {pair.entry.name} needs mutual_inductance in place of k.")
         yield pair, k + (mutual / np.sqrt(own[0] * own[1]) if all(own) else 0.0)

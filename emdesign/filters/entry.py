@@ -11,6 +11,7 @@ from emdesign.arrays import Array
 from emdesign.errors import BuildError
 from emdesign.filters.kinds import SIGNED, SOURCES, TABLES
 from emdesign.filters.part_data import CapturedPeriod, Derating
+from emdesign.geometries.board import LARGEST_LOOP, SMALLEST_LOOP, loop_inductance
 from emdesign.network.parts import Branch, Measured
 from emdesign.network.sources import SOURCE_RESISTANCE, Source, trapezoid
 from emdesign.study.document import Document
@@ -18,6 +19,7 @@ from emdesign.study.parameters import Parameter, Values, parameters_of
 from emdesign.units import show
 
 MAIN = "component"  # the kind of the part that [component] describes
+LOOP = ("loop_width", "loop_height")
 LOWEST_SWITCHING, HIGHEST_SWITCHING = 1e3, 30e6  # Hz
 
 
@@ -33,6 +35,8 @@ class Entry:
     measured: Measured | None = field(default=None, repr=False)
     derating: Derating | None = field(default=None, repr=False)
     capture: CapturedPeriod | None = field(default=None, repr=False)
+    has_loop: bool = False
+    body: tuple[float, float, float] | None = None  # its length along the loop, its thickness and its height
 
     @property
     def modelled(self) -> bool:
@@ -42,6 +46,7 @@ class Entry:
     def parameters(self) -> dict[str, Parameter]:
         """Those of a bought part that are numbers, by their keys in its table."""
         own = {} if self.modelled else parameters_of(TABLES[self.kind])
+        own |= {key: Parameter(key, float, "m") for key in LOOP if self.has_loop}
         return {key: replace(each, name=self.key(key)) for key, each in own.items() if each.numeric}
 
     def key(self, name: str) -> str:
@@ -54,6 +59,15 @@ class Entry:
         if parameter is None:
             return 0.0
         return values.get(parameter.name, 0.0 if parameter.default is ... else parameter.default)
+
+    def inductance(self, values: Values) -> Any:
+        """A lumped part's own: an inductor's value, or else the `esl`, or else that of its loop."""
+        if self.kind == "inductor":
+            return self.get(values, "value")
+        esl = self.get(values, "esl")
+        if not self.has_loop:
+            return esl
+        return np.where(esl, esl, loop_inductance(*(self.get(values, key) for key in LOOP)))[()]
 
     @cached_property
     def extended(self) -> Measured | None:
@@ -73,7 +87,7 @@ class Entry:
         if self.kind in SOURCES:
             yield from [Branch(self.name, self.nodes, SOURCE_RESISTANCE)] * (self.kind == "switched_voltage")
             return
-        value, esr, esl = self.get(values, "value") * factor, self.get(values, "esr"), self.get(values, "esl")
+        value, esr, esl = self.get(values, "value") * factor, self.get(values, "esr"), self.inductance(values)
         if self.derating:
             value = value * self.derating.at(self.get(values, "bias"))
         series = {"capacitor": (esr, esl, value), "inductor": (esr, value), "resistor": (value, esl)}
@@ -100,6 +114,10 @@ class Entry:
         for key, parameter in self.parameters.items():
             if key not in SIGNED and (value := self.get(values, key)) < 0:
                 raise BuildError(f"{parameter.name} = {show(value, parameter.unit)} cannot be negative.")
+        for key in LOOP * self.has_loop:
+            if not SMALLEST_LOOP <= (side := self.get(values, key)) <= LARGEST_LOOP:
+                limits = f"{show(SMALLEST_LOOP, 'm')} to {show(LARGEST_LOOP, 'm')}"
+                raise BuildError(f"{self.key(key)} = {show(side, 'm')} is outside the limit of {limits}.")
         if self.kind == "capacitor" and not self.get(values, "value"):
             raise BuildError(f"{self.original} must be above 0 F.")
         if self.get(values, "tolerance") >= 1:

@@ -3,10 +3,12 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import get_args
 
 import numpy as np
 
 from emdesign.arrays import Array
+from emdesign.filters.board import CORRECTION
 from emdesign.filters.loads import line_shares, load_currents
 from emdesign.filters.metrics import FilterMetrics
 from emdesign.filters.switching import ModalRipple, QuickPart, at_crest, ripples_of
@@ -18,12 +20,21 @@ from emdesign.operation.heating import operate
 from emdesign.operation.operating_point import OperatingPoint
 from emdesign.operation.operation import Operation
 from emdesign.operation.subject import FieldLevel
+from emdesign.processes import require_worker
+from emdesign.solvers import Resolution
 from emdesign.study.parameters import Values
 from emdesign.study.subject import Level, ModelOutput
 
 DEFAULT = "default"  # the model that stands for each part's own default
 # Raise it when a stored behaviour changes its meaning.
 VERSION = 2
+# Raise it when the quick model of a layout, or a check of it, changes its results.
+CHECK_VERSION = 1
+CHECK = "fe3d"  # the model that checks a layout unless another is named
+CHECKING = {CHECK: 1.5, "ngsolve": 30.0}  # the models that solve a layout, and the nominal seconds that it takes
+_RESOLUTIONS: tuple[Resolution, ...] = get_args(Resolution)
+_KEPT = 3  # one design on each model of a hierarchy
+_latest: dict[str, dict[str, Operation]] = {}  # by the identity of the parts' solves
 
 
 @dataclass(frozen=True)
@@ -66,28 +77,56 @@ class PartInCircuit:
 
 
 class FilterLevel(Level):
-    """A part that has no model of this name is solved on its default one."""
+    """A part that has no model of this name is solved on its default one.
+
+    A layout is no part of a solve, since the quick model couples the parts afterwards. Only the models that solve
+    whole assemblies in three dimensions take it in, and give what they find beyond the quick model.
+    """
 
     def __init__(self, name: str, figures: FilterMetrics) -> None:
         parts, self.netlist, self.stresses = figures.parts, figures.netlist, figures.stresses
         self.parts, self.nodes, self.tolerance, self.spread = parts, figures.nodes, figures.permeability, figures.spread
-        family = name.split(":")[0].strip().casefold()
+        self.layout = figures.layout
+        family, *suffixes = (word.strip().casefold() for word in name.split(":"))
+        self.checks = family in CHECKING and bool(self.layout.wound) and self.layout.couples
+        self._family = family
+        self._resolution: Resolution = next((each for each in _RESOLUTIONS if each in suffixes), "normal")
         offering = [part for part in parts if family in part.subject.models]
-        if not offering and family != DEFAULT:
+        if not offering and family != DEFAULT and not (self.checks and {*suffixes} <= {*_RESOLUTIONS}):
             offering = parts  # They will say what is wrong with the name.
         self.levels: dict[str, FieldLevel] = {
             part.name: part.subject.level(name if part in offering else part.subject.default_model) for part in parts
         }
         self.name = self.levels[offering[0].name].name if offering else DEFAULT if parts else "circuit"
         self.seconds = sum(level.seconds for level in self.levels.values()) + 2e-3 * len(parts) + 1e-5
-        self.isolated = any(level.isolated for level in self.levels.values())
+        self.isolated = self.checks or any(level.isolated for level in self.levels.values())
+        if self.checks:
+            self.name = self.name if offering else ":".join([family, *suffixes])
+            self.seconds += CHECKING[family]
 
     def identity(self, values: Values) -> str:
+        if not self.checks:
+            return self._of_parts(values) + " on a board" * bool(self.layout)
+        mounting, poses = self.layout.of_design(values)
+        board = mounting.assembly(poses, range(len(poses)))
+        return f"{self._of_parts(values)} {CHECK_VERSION} {board!r} {mounting.placed} {mounting.plane}"
+
+    def _of_parts(self, values: Values) -> str:
         placed = self._in_circuit(values)
         parts = [(p.stored, self.levels[p.name].identity(p.own(values)), placed[p.name].identity) for p in self.parts]
         return f"filter {VERSION} {self.name} {parts} {self.nodes.tolist()} {self.tolerance}"
 
     def operations(self, values: Values) -> dict[str, Operation]:
+        """With a layout the latest are kept, so that moving a part solves nothing anew."""
+        if not self.layout:
+            return self._operated(values)
+        if (key := self._of_parts(values)) not in _latest:
+            _latest[key] = self._operated(values)
+            if len(_latest) > _KEPT:
+                del _latest[next(iter(_latest))]
+        return _latest[key]
+
+    def _operated(self, values: Values) -> dict[str, Operation]:
         return {name: part.operation(self.levels[name].model) for name, part in self._in_circuit(values).items()}
 
     def _in_circuit(self, values: Values) -> dict[str, PartInCircuit]:
@@ -117,6 +156,12 @@ class FilterLevel(Level):
                 name: metrics.value(each, at) for name, each in known.items() if not each.costly or name in wanted
             }
             results[part.stored] = part.vectors(at, self.nodes, tolerance) if len(self.nodes) else np.empty((1, 0))
+        if self.checks:
+            require_worker()
+            mounting, poses = self.layout.of_design(values)
+            results[CORRECTION] = mounting.correction(self._family, self._resolution, poses)
+        elif self.layout.wound and self._family != "analytic":
+            results[CORRECTION] = np.zeros((self.layout.windings,) * 2)
         return ModelOutput(results, tuple(warnings_of(operations)))
 
     def covers(self, solved: ModelOutput, wanted: Collection[str]) -> bool:

@@ -1,7 +1,7 @@
 """[filter.metrics]: one number from a response, at given frequencies, over a band or against a mask."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
@@ -15,7 +15,7 @@ from emdesign.network.responses import TERMINATIONS, OutputImpedance, Transfer, 
 from emdesign.operation.operating_point import HIGHEST_FREQUENCY
 from emdesign.study.parameters import spelling
 
-POINTS_A_DECADE = 40
+POINTS_A_DECADE, _FEW_A_DECADE = 40, 6
 MOST_POINTS = 2000  # of a mask or a list of frequencies
 FEW_CORNERS = 50  # up to which a mask's own frequencies are solved, and beyond which they are interpolated
 
@@ -48,6 +48,12 @@ class Measure:
     gain: bool = False
     mean: bool = False
     mask: Mask | None = None  # as a least attenuation
+    points_a_decade: int = POINTS_A_DECADE
+
+    @cached_property
+    def thinned(self) -> "Measure":
+        """On a grid that shows a floor, but may miss a resonance."""
+        return replace(self, points_a_decade=_FEW_A_DECADE)
 
     @property
     def corners(self) -> tuple[float, ...]:
@@ -61,8 +67,9 @@ class Measure:
         if not self.continuous:
             return np.unique(self.frequencies)
         low, high = self.frequencies[0] or 1e-6 * self.frequencies[-1], self.frequencies[-1]
-        steps = np.arange(math.ceil(POINTS_A_DECADE * math.log10(low)), POINTS_A_DECADE * math.log10(high))
-        between = 10 ** (steps / POINTS_A_DECADE) if len(steps) >= 10 else np.geomspace(low, high, 12)
+        density = self.points_a_decade
+        steps = np.arange(math.ceil(density * math.log10(low)), density * math.log10(high))
+        between = 10 ** (steps / density) if len(steps) >= density // 4 else np.geomspace(low, high, 2 + density // 4)
         apart = ~np.isclose(between[:, None], self.corners, rtol=1e-3, atol=0).any(1)
         return np.union1d(between[apart], self.corners)
 

@@ -1,7 +1,7 @@
 """The metrics of the filter as a whole."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,11 @@ from emdesign.errors import InputError
 from emdesign.filters import safety
 from emdesign.filters.batch import Batch
 from emdesign.filters.behaviour import Behaviour, VectorLayout, frequency_nodes
-from emdesign.filters.couplings import COUPLING_FREQUENCY
+from emdesign.filters.board import CORRECTION
 from emdesign.filters.emission import Emission
 from emdesign.filters.emission_tables import pair_modes, read_emission
 from emdesign.filters.entry import LOWEST_SWITCHING
+from emdesign.filters.layout import SIZES, Layout
 from emdesign.filters.measured_noise import MeasuredNoise
 from emdesign.filters.measures import FEW_CORNERS, Measure, MeasureTable, read_measure
 from emdesign.filters.modelled import Modelled
@@ -25,22 +26,26 @@ from emdesign.filters.part_tables import check_name
 from emdesign.filters.settings import LOWEST_CONTROLLED, FilterTable
 from emdesign.filters.stresses import Stresses, mains_currents
 from emdesign.filters.tolerances import Spread
+from emdesign.network.coupled import COUPLING_FREQUENCY
 from emdesign.network.responses import OutputImpedance, decibels, transfer
 from emdesign.network.standards import BAND_B_STOP, STIFF_SUPPLY
 from emdesign.operation.tolerances import WORST
 from emdesign.study.parameters import Values, read_settings
+from emdesign.study.settings import Band
 
 DISCHARGE, IMPEDANCE, STABILITY = "discharge_time", "output_impedance", "stability_margin"
 # The currents to earth, and how many lines may be open in each.
 _TO_EARTH = {"leakage_current": 0, "touch_current": safety.MOST_LINES, "touch_current_one_open": 1}
 _ROUGH_REACH = 12.0  # decibels
+_FRAGILE = 3.0  # decibels that the tolerances of a placement may cost without a warning
 _USUAL_HARMONICS = 300  # that are solved for, in sizing the pieces of a batch
 _TOTALS = {"volume": "envelope_volume", "total_loss": "loss"}  # and the metric that each modelled part adds
 
 
 class FilterMetrics:
-    def __init__(self, table: FilterTable, netlist: Netlist, parts: list[Modelled], folder: Path) -> None:
+    def __init__(self, table: FilterTable, netlist: Netlist, parts: list[Modelled], folder: Path, band: Band) -> None:
         self.table, self.netlist, self.parts, self.permeability = table, netlist, parts, table.permeability_tolerance
+        self.layout, self._band = Layout(table, netlist, parts), band
         self.measures: dict[str, Measure] = {}
         self.emissions: dict[str, Emission | MeasuredNoise] = {}
         for name, written in (table.metrics or {}).items():
@@ -126,19 +131,27 @@ class FilterMetrics:
             bands.append((LOWEST_SWITCHING, max(BAND_B_STOP, *heard, 0)))
         if any(part.modelled for pair in self.netlist.couplings for part in pair.parts):
             exact.append(COUPLING_FREQUENCY)
+        if self.layout.wound:  # Its check takes seconds, so that solve serves the plots too.
+            return self.band_nodes(exact, bands)
         return frequency_nodes(exact, bands)
+
+    def band_nodes(self, exact: Sequence[float] = (), bands: Sequence[tuple[float, float]] = ()) -> Array:
+        """Frequencies between which parts can be interpolated over [band], and over those given too."""
+        own = self._band.frequency
+        return frequency_nodes([*exact, own[0], COUPLING_FREQUENCY], [*bands, (own[own > 0][0], own[-1])])
 
     def units(self, values: Values) -> list[tuple[str, str]]:
         judged = [(name, unit) for name, (unit, _) in (self._given | self._of_supply).items()]
         listed = [*judged, *((name, "A") for name in self._ripples), ("volume", "m³")]
         listed += [("total_loss", "W")] * bool(self.parts)
+        listed += self.layout.units.items()
         if self.has_tolerances(values):
             known = {WORST + name: unit for name, unit in judged} | {"yield": ""}
             listed += [(name, known.get(name, "dB")) for name in self.spread]
         return listed
 
     def has_tolerances(self, values: Values) -> bool:
-        return bool(self.permeability) or self.netlist.has_tolerances(values)
+        return bool(self.permeability or len(self.layout.tolerances)) or self.netlist.has_tolerances(values)
 
     def sources(self, name: str) -> Counter[str]:
         """The modelled parts' metrics that a total adds up, and how often each."""
@@ -148,13 +161,13 @@ class FilterMetrics:
     def batch(
         self, size: int, values: Values, vectors: Mapping[str, Array], layouts: Mapping[str, Any] | None = None
     ) -> Batch:
-        """`vectors` (size, 1 or 3, …) go by the modelled parts' names."""
+        """`vectors` (size, 1 or 3, …) go by the modelled parts' names. `values` hold a layout's `components`."""
         layouts = layouts or self.layouts
         copies = [entry for entry in self.netlist.entries if entry.original in vectors]
         behaviours = {entry.name: Behaviour(layouts[entry.original], vectors[entry.original]) for entry in copies}
-        return Batch(
-            self.netlist, size, {name: values[name] for name in self.netlist.parameters if name in values}, behaviours
-        )
+        keys = (*self.netlist.parameters, *self.layout.parameters, *self.layout.component_keys, CORRECTION)
+        own = {key: values[key] for key in keys if key in values}
+        return Batch(self.netlist, size, own, behaviours, layout=self.layout or None)
 
     def compute(self, names: Collection[str], numbers: Values, batch: Batch, rough: bool = False) -> dict[str, Array]:
         """Each (size,). `numbers` holds the modelled parts' own metrics. `rough` is for a search's first look."""
@@ -166,12 +179,27 @@ class FilterMetrics:
         return {name: found[name] for name in names if name in found}
 
     def notes(self, batch: Batch) -> list[str]:
-        """Warnings about one design's emission."""
-        alike = next(batch.alike())[1]
+        """Warnings about one design's emission and layout."""
+        alike = batch.sole
+        if alike.board and not alike.inductances.is_passive[0]:
+            return [alike.inductances.fault()]
         return [f"{name}: {note}" for name, each in self.emissions.items() for note in each.notes(alike)]
 
+    def fragility(self, batch: Batch) -> list[str]:
+        """A warning if one design's least margin rests on a cancellation that no built board holds."""
+        if not (self.margins and len(self.layout.tolerances)):
+            return []
+        spread = Spread(batch.sole, self.permeability, lambda filters: self.judge(filters, self.margins, rough=True))
+        nominal, moved = (np.min(list(each.values())) for each in (spread.judge(spread.batch), spread.estimates(())[0]))
+        if not moved < nominal - _FRAGILE:
+            return []
+        return [
+            f"Within the tolerances, those of position and rotation too, the margin falls from {nominal:.1f} dB to "
+            f"about {moved:.1f} dB. For a board that can be built, judge worst_case_margin."
+        ]
+
     def _of_alike(self, names: Collection[str], numbers: Values, batch: Batch, rough: bool) -> dict[str, Array]:
-        found = {name: self._sign(name) * value for name, value in self._judge(batch, names, rough).items()}
+        found = {name: self._sign(name) * value for name, value in self.judge(batch, names, rough).items()}
         for name in _TOTALS.keys() & names:
             bought = sum(entry.volume(batch.values) for entry in batch.netlist.entries) if name == "volume" else 0
             found[name] = np.full(batch.size, bought + sum(n * numbers[key] for key, n in self.sources(name).items()))
@@ -184,12 +212,19 @@ class FilterMetrics:
             found |= dict(zip(ripples, currents.T, strict=True))
         if spread := [name for name in names if name in self.spread]:
             found |= self._under_tolerances(spread, batch, rough)
+        if batch.board:
+            found |= {
+                name: batch.inductances.between(*self.layout.mutuals[name])
+                for name in self.layout.mutuals.keys() & names
+            }
+            found |= batch.board.sizes() if self.layout.placed and SIZES.keys() & names else {}
+            found = {name: np.where(batch.inductances.is_passive, value, np.nan) for name, value in found.items()}
         return found
 
     def _sign(self, name: str) -> float:
         return (self._given.get(name) or self._of_supply[name])[1]
 
-    def _judge(self, batch: Batch, names: Collection[str], rough: bool) -> dict[str, Array]:
+    def judge(self, batch: Batch, names: Collection[str], rough: bool) -> dict[str, Array]:
         """Each (size,), with the sign that makes higher better."""
         measures = {name: measure for name, measure in self.measures.items() if name in names}
         found = batch.measured(measures, _ROUGH_REACH if rough else np.inf)
@@ -222,12 +257,12 @@ class FilterMetrics:
         needed = {name.removeprefix(WORST) for name in names}
         is_overall = "worst_case_margin" in names and "margin" not in self._given
         needed |= set(self.margins) if is_overall or "yield" in names else set()
-        spread = Spread(batch, self.permeability, lambda filters: self._judge(filters, needed, rough))
+        spread = Spread(batch, self.permeability, lambda filters: self.judge(filters, needed, rough))
         if rough:
             worst, passing = spread.estimates(self.margins if "yield" in names else ())
         else:
             worst = spread.worst() if names != ["yield"] else {}
-            margins = Spread(batch, self.permeability, lambda filters: self._judge(filters, self.margins, rough))
+            margins = Spread(batch, self.permeability, lambda filters: self.judge(filters, self.margins, rough))
             passing = margins.share_passing(self.margins) if "yield" in names else None
         found = {WORST + name: self._sign(name) * value for name, value in worst.items()}
         if is_overall:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from emdesign.arrays import Array
 from emdesign.errors import BuildError, InputError
 from emdesign.filters.behaviour import VectorLayout
 from emdesign.filters.entry import MAIN, Entry
+from emdesign.filters.places import PlaceTable
 from emdesign.operation import metrics
 from emdesign.operation.field_model import FieldModel
 from emdesign.operation.operating_point import OperatingPoint
@@ -19,6 +21,9 @@ from emdesign.operation.tolerances import KEYS, with_deviated_permeability
 from emdesign.study.document import Document
 from emdesign.study.parameters import Values, parameters_of
 from emdesign.study.settings import Band
+
+# For as long as a part's operation lives, by the nodes and the tolerance.
+_vectors: WeakKeyDictionary[Operation, dict[tuple[bytes, float], Array]] = WeakKeyDictionary()
 
 
 class Modelled:
@@ -31,6 +36,8 @@ class Modelled:
             point = {"frequency": "50 Hz", **point}
         if entry.kind == MAIN and "component" not in document:
             raise InputError(f'[filter.parts] {entry.name} is of the kind "component", but there is no [component].')
+        if entry.kind == MAIN and (misplaced := document["component"].keys() & parameters_of(PlaceTable)):
+            raise InputError(f"{misplaced.pop()} belongs on the line of {entry.name} in [filter.parts].")
         own = document if entry.kind == MAIN else {"component": {"kind": entry.kind, **entry.table}}
         try:
             self.subject = ComponentSubject(own | {"operating_point": point}, folder, band)
@@ -98,6 +105,12 @@ class Modelled:
 
     def vectors(self, at: Operation, nodes: Array, tolerance: float = 0.0) -> Array:
         """(1 or 3, size): the behaviour at nominal permeability and, given a tolerance, at its two ends."""
+        known = _vectors.setdefault(at, {})
+        if (key := (nodes.tobytes(), tolerance)) not in known:
+            known[key] = self._solved_vectors(at, nodes, tolerance)
+        return known[key]
+
+    def _solved_vectors(self, at: Operation, nodes: Array, tolerance: float) -> Array:
         ends = [at.again(with_deviated_permeability(at.component, way, tolerance)) for way in (-1, 1) if tolerance]
         layout, parts = self.layout(nodes), [each.terminals(nodes) for each in (at, *ends)]
         return np.array([layout.vector(part, max(map(layout.noticed, parts))) for part in parts])

@@ -1,6 +1,6 @@
 """[filter.parts]: which parts there are, where they are connected, and the names under which their values vary."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -18,11 +18,8 @@ from emdesign.filters.measured_parts import PartFile, measured_parts, node_pairs
 from emdesign.filters.part_tables import PartTables, listed_words
 from emdesign.filters.settings import FilterTable
 from emdesign.network.connections import check_connections
-from emdesign.network.parts import EARTH, Block, Branch, Mutual, Part
+from emdesign.network.parts import EARTH, Block, Part
 from emdesign.study.parameters import Parameter, Values, spelling
-
-# Gives further parts, from the study's values and the netlist's own parts by name. In a batch, values are columns.
-Parasitics = Callable[[Values, Mapping[str, Part]], Iterable[Branch | Mutual]]
 
 
 class Netlist:
@@ -32,7 +29,7 @@ class Netlist:
         self._written = written = PartTables(table.parts, table.catalogue, folder, table.supply_voltage)
         self.ports = written.nodes("[filter] ports", table.ports)
         self.inputs = self.ports[::2]
-        self.parasitics: list[Parasitics] = []
+        self.places = written.places
         self._variants: dict[tuple[str, ...], Netlist] = {}
         # By the names of their parameters, the parts that are chosen from the catalogue.
         self.choices = {f"{name}_part": name for name, own in written.tables.items() if "part" in own}
@@ -65,7 +62,7 @@ class Netlist:
         factors: Mapping[str, Array] | None = None,
         extended: bool = False,
     ) -> list[Part]:
-        """The whole circuit, for every metric and export. Its sources are at rest.
+        """The circuit for every metric and export, but for what a layout adds. Its sources are at rest.
 
         Args:
             values: Numbers, or columns (n, 1) for a batch.
@@ -82,8 +79,7 @@ class Netlist:
             else:
                 parts += entry.branches(values, (factors or {}).get(entry.name, 1.0))
         named = {part.name: part for part in parts}
-        parts += [pair.mutual(values, named) for pair in self.couplings if modelled]
-        return parts + [part for more in self.parasitics for part in more(values, named)]
+        return parts + [pair.mutual(values, named) for pair in self.couplings if modelled]
 
     @cached_property
     def has_sources(self) -> bool:

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from emdesign.errors import InputError
-from emdesign.filters.entry import MAIN, Entry
+from emdesign.filters.entry import LOOP, MAIN, Entry
 from emdesign.filters.kinds import COUPLING, SOURCES, TABLES
 from emdesign.filters.measured_parts import PartFile
 from emdesign.filters.part_data import CapturedPeriod, Derating
+from emdesign.filters.places import Place, PlaceTable, ShapeTable, read_keys, without
 from emdesign.geometries import KINDS
 from emdesign.network.parts import EARTH
 from emdesign.network.spice_model import SpiceModel, read_subcircuit
@@ -39,7 +40,9 @@ class PartTables:
             )
         self._folder, self._supply_voltage, self.catalogue = folder, supply_voltage, _catalogue(catalogue)
         self._spellings = dict.fromkeys(("earth", "ground", "gnd", "0"), EARTH)
-        self.tables = {name: _table(name, written) for name, written in parts.items()}
+        lines = {name: _table(name, written) for name, written in parts.items()}
+        self.places = {name: Place.read(name, line, folder) for name, line in lines.items()}
+        self.tables = {name: without(PlaceTable, line) for name, line in lines.items()}
         self._read: dict[tuple[str, str | None], ReadPart] = {}
 
     def nodes(self, label: str, written: Any) -> tuple[str, ...]:
@@ -66,12 +69,13 @@ class PartTables:
             if not isinstance(table.get("kind"), str):
                 raise InputError(f"{label} needs a kind: {', '.join(kinds)}.")
             kind = spelling(f"kind of part for {name}:", table["kind"], kinds)
-            own = {key: value for key, value in table.items() if key != "kind"}
+            own = {key: value for key, value in without(ShapeTable, table).items() if key != "kind"}
             nodes = () if kind == COUPLING else self.nodes(f"{label}: nodes", own.pop("nodes", None))
             if kind == MAIN and own:
                 raise InputError(f"{label} takes its values from [component]. Move {', '.join(own)} there.")
             entry = Entry(name, name, kind, nodes, own)
-            self._read[name, number] = ReadPart(entry, {}) if entry.modelled else self._with_values(entry, label)
+            read = ReadPart(entry, {}) if entry.modelled else self._with_values(entry, label)
+            self._read[name, number] = _with_shape(read, label, read_keys(ShapeTable, label, table, self._folder))
         return self._read[name, number]
 
     def _with_values(self, entry: Entry, label: str) -> ReadPart:
@@ -112,6 +116,23 @@ class PartTables:
         nodes = self.nodes(f"[filter.parts] {name}: nodes", table.get("nodes"))
         made = _counted(replace(original, name=name, nodes=nodes), len(original.nodes))
         return replace(made, measured=original.measured and replace(original.measured, name=name, nodes=nodes))
+
+
+def _with_shape(read: ReadPart, label: str, shape: Values) -> ReadPart:
+    entry = read.entry
+    if not shape:
+        return read
+    if entry.modelled:
+        raise InputError(f"{label} is modelled, so its own geometry counts. Leave out {' and '.join(shape)}.")
+    if entry.kind in (COUPLING, *SOURCES) or len(entry.nodes) != 2:
+        raise InputError(f"{label} cannot have a {next(iter(shape))}. That is for a bought part of two terminals.")
+    if "loop" not in shape:
+        raise InputError(f'{label} has a body, and needs its loop too, as in loop = ["15 mm", "8 mm"].')
+    if min(shape.get("body", [1])) <= 0:
+        raise InputError(f"{label}: each size of its body must be above 0 mm.")
+    entry = replace(entry, has_loop=True, body=shape.get("body"))
+    sides = dict(zip(map(entry.key, LOOP), shape["loop"], strict=True))
+    return read._replace(entry=entry, given={**read.given, **sides})
 
 
 def listed_words(label: str, written: Any, what: str) -> list[str]:

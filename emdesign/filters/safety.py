@@ -47,7 +47,9 @@ def plain_parts(parts: Iterable[Part]) -> Iterator[Branch | SpiceModel]:
 def plain_circuit(batch: Batch, with_converter: bool) -> Circuit:
     """With a port on each input line."""
     parts = plain_parts(batch.netlist.parts(batch.columns, None, batch.factor_columns))
-    kept = (part for part in parts if with_converter or part.name not in batch.netlist.converter)
+    kept = [part for part in parts if with_converter or part.name not in batch.netlist.converter]
+    if batch.board:
+        kept += [branch for each in batch.board.capacitances(batch.netlist) for branch in each.to_earth()]
     return Circuit(tuple(kept), batch.netlist.inputs)
 
 

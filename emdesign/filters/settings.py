@@ -1,11 +1,13 @@
 """[filter]."""
 
+import math
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from emdesign.errors import InputError
 from emdesign.filters.kinds import Volts
-from emdesign.units import Frequency, Unit
+from emdesign.keys import Within
+from emdesign.units import Frequency, Length, Unit
 
 MOST_MEASURES = 50
 LOWEST_CONTROLLED = 10.0  # Hz, from which the output impedance counts
@@ -25,6 +27,10 @@ class FilterTable:
     converter_power: Annotated[float, Unit("W")] | None = None
     control_bandwidth: Frequency = 100e3
     permeability_tolerance: float = 0.0
+    chassis_distance: Length | None = None
+    # Leads have play in their holes, and wound parts lean.
+    position_tolerance: Annotated[float, Unit("m"), Within(0.0, 0.01)] = 0.5e-3
+    rotation_tolerance: Annotated[float, Unit("rad"), Within(0.0, math.pi / 4)] = math.radians(3)
 
     def __post_init__(self) -> None:
         if not 0 <= self.permeability_tolerance < 1:

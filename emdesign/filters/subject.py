@@ -1,37 +1,34 @@
 """A study of a filter."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from emdesign.arrays import Array
-from emdesign.errors import InputError
+from emdesign.errors import BuildError, InputError
 from emdesign.filters.batch import Batch
-from emdesign.filters.behaviour import frequency_nodes
-from emdesign.filters.couplings import COUPLING_FREQUENCY
-from emdesign.filters.emission_spectrum import EmissionSpectrum, spectrum_of
+from emdesign.filters.board import CORRECTION, Board
 from emdesign.filters.entry import MAIN
+from emdesign.filters.evaluation import FilterEvaluation
 from emdesign.filters.kinds import SOURCES
-from emdesign.filters.level import DEFAULT, FilterLevel, warnings_of
+from emdesign.filters.level import CHECK, DEFAULT, FilterLevel, warnings_of
 from emdesign.filters.metrics import DISCHARGE, WORST, FilterMetrics
 from emdesign.filters.modelled import Modelled
 from emdesign.filters.netlist import Netlist
 from emdesign.filters.reduction import reduction
 from emdesign.filters.safety import NEVER
 from emdesign.filters.settings import FilterTable
-from emdesign.filters.tolerances import Spread, extremes
 from emdesign.network.parts import Block
 from emdesign.operation import metrics
 from emdesign.operation.circuit_export import Design, ModelledPart, circuit_exporters
 from emdesign.operation.operation import Operation
 from emdesign.operation.subject import SLOW, check_saturation_known
 from emdesign.study.document import Document
-from emdesign.study.parameters import Values, read_settings, spelling
-from emdesign.study.settings import MOST_FREQUENCIES, Band
+from emdesign.study.parameters import Values, read_settings
+from emdesign.study.settings import Band
 from emdesign.study.subject import Evaluation, Level, Metrics, MetricTraits, ModelOutput, Reduction, Subject
 
 
@@ -54,16 +51,24 @@ class FilterSubject(Subject):
                 'no part uses [component]. Under [filter.parts], write L1 = { kind = "component", nodes = … }.'
             )
         self.parts = [Modelled(entry, document, folder, band) for entry in originals]
-        self.figures = FilterMetrics(table, self.netlist, self.parts, folder)
-        self.parameters, self.given = dict(self.netlist.parameters), dict(self.netlist.given)
+        self.figures = FilterMetrics(table, self.netlist, self.parts, folder, band)
+        self.layout = self.figures.layout
+        self.layout.check_varied(document)
+        self.parameters = self.netlist.parameters | self.layout.parameters
+        self.given = self.netlist.given | self.layout.given
         for part in self.parts:
             self.parameters |= part.parameters
             self.given |= {part.keys[name]: value for name, value in part.subject.given.items()}
             self.calibration = self.calibration or part.subject.calibration
         defaults = {part.subject.default_model for part in self.parts}
-        self.default_model = defaults.pop() if len(defaults) == 1 else DEFAULT
+        is_checked = bool(self.layout.wound) and self.layout.couples
+        # A layout's default is the quick model, which a part's own default of "fe3d" would not stand for.
+        self.default_model = (
+            defaults.pop() if len(defaults) == 1 and not (is_checked and CHECK in defaults) else DEFAULT
+        )
         has_analytic = any("analytic" in part.subject.models for part in self.parts)
         self.default_levels = ("analytic", self.default_model) if has_analytic else (self.default_model,)
+        self.default_levels += (CHECK,) * (is_checked and bool(self.layout.mutuals) and not self.layout.has_metal)
 
     def metrics(self, values: Values) -> dict[str, str]:
         for part in self.parts:
@@ -72,7 +77,7 @@ class FilterSubject(Subject):
         listed = [*self.figures.units(values), *own]
         of_parts = {key for part in self.parts for key in part.keys.values()}
         seen = set[str]()
-        for name in (*self.netlist.parameters, *of_parts, *(name for name, _ in listed)):
+        for name in (*self.netlist.parameters, *self.layout.parameters, *of_parts, *(name for name, _ in listed)):
             if name.casefold() in seen:
                 raise InputError(f"the name {name} would mean two things. Rename the part or the metric.")
             seen.add(name.casefold())
@@ -81,6 +86,7 @@ class FilterSubject(Subject):
     def traits(self, values: Values) -> Mapping[str, MetricTraits]:
         own = dict.fromkeys([DISCHARGE, WORST + DISCHARGE], CircuitTraits(ceiling=NEVER))
         own |= {prefix + name: CircuitTraits(signed=True) for name in self.figures.readings for prefix in ("", WORST)}
+        own |= dict.fromkeys(self.layout.mutuals, CircuitTraits(signed=True))
         return own | {name: each for part in self.parts for name, each in part.metrics(values).items()}
 
     def implied(self, values: Values) -> dict[str, Any]:
@@ -109,9 +115,11 @@ class FilterSubject(Subject):
         self.netlist.check(values)
         for part in self.parts:
             part.check(values)
+        self.layout.check(values)
 
     def margins(self, values: Values) -> dict[str, float]:
-        return {name: margin for part in self.parts for name, margin in part.margins(values).items()}
+        own = {name: margin for part in self.parts for name, margin in part.margins(values).items()}
+        return own | self.layout.margins(values)
 
     def finish(self, values: Values, solved: ModelOutput) -> ModelOutput:
         results = solved.results
@@ -119,14 +127,33 @@ class FilterSubject(Subject):
         if bought_only or any(part.stored not in results for part in self.parts):
             return solved  # A model of the user's own gave the metrics themselves.
         names = [name for name, _ in self.figures.units(values) if name in results or name not in self.figures.spread]
-        vectors = {part.name: results[part.stored][None] for part in self.parts}
-        batch = self.figures.batch(1, values, vectors, self.figures.layouts_of(vectors))
+        batch = self.batch(values, solved)
         found = self.figures.compute(names, {**values, **results}, batch)
         own = {
             name: value for name, value in results.items() if not isinstance(value, np.ndarray) and name not in found
         }
         numbers = {name: float(value[0]) if abs(value[0]) < NEVER else None for name, value in found.items()}
-        return ModelOutput(numbers | own, tuple(dict.fromkeys([*solved.warnings, *self.figures.notes(batch)])))
+        notes = self.figures.notes(batch)
+        if not results.keys() & self.figures.spread:
+            notes += self.figures.fragility(batch)
+        return ModelOutput(numbers | own, tuple(dict.fromkeys([*solved.warnings, *notes])))
+
+    def batch(self, values: Values, solved: ModelOutput, vectors: Values | None = None, layouts: Any = None) -> Batch:
+        """One design alone. Its parts are as `solved`, unless other `vectors` and their `layouts` are given."""
+        vectors = vectors or {part.name: solved.results[part.stored][None] for part in self.parts}
+        values = {**values, **self.layout.components(values)}
+        if CORRECTION in solved.results:
+            values[CORRECTION] = solved.results[CORRECTION][None]
+        return self.figures.batch(1, values, vectors, layouts or self.figures.layouts_of(vectors)).sole
+
+    def _passive_board(self, values: Values, solved: ModelOutput) -> Board | None:
+        """The design's board, if it has a layout. Raises `BuildError` if that is not passive."""
+        if not self.layout:
+            return None
+        batch = self.batch(values, solved)
+        if not batch.inductances.is_passive[0]:
+            raise BuildError(batch.inductances.fault())
+        return batch.board
 
     def evaluate(self, values: Values, level: Level) -> Evaluation:
         self.check(values)
@@ -137,22 +164,36 @@ class FilterSubject(Subject):
                 "a filter's operating point has one frequency. For its response over [band], read .network."
             )
         operations = level.operations(values)
-        nominal = level.solved(values, (), operations)
-        finished = self.finish(values, nominal)
+        return self._evaluation(values, level, level.solved(values, (), operations), lambda: operations)
+
+    def evaluate_again(self, values: Values, level: Level, solved: ModelOutput) -> Evaluation:
+        if not (isinstance(level, FilterLevel) and level.checks):
+            return self.evaluate(values, level)
+        return self._evaluation(values, level, solved, cache(lambda: level.operations(values)))
+
+    def _evaluation(
+        self, values: Values, level: FilterLevel, solved: ModelOutput, operations: Callable[[], dict[str, Operation]]
+    ) -> FilterEvaluation:
+        self._passive_board(values, solved)
+        finished, names = self.finish(values, solved), self.figures.spread
         results, warnings = dict(finished.results), list(finished.warnings)
-        spread = cache(lambda: self.finish(values, level.solved(values, self.figures.spread, operations)).results)
+
+        @cache
+        def spread() -> Values:
+            if self.figures.permeability:
+                return self.finish(values, level.solved(values, names, operations())).results
+            return self.finish(values, ModelOutput(solved.results | dict.fromkeys(names))).results
 
         def compute(name: str) -> Any:
-            if name in self.figures.spread:
+            if name in names:
                 return spread()[name]
             part = next(part for part in self.parts if name in part.metrics(values))
-            value = metrics.value(part.metrics(values)[name], operations[part.name])
-            warnings[:] = dict.fromkeys([*warnings, *warnings_of(operations)])
+            value = metrics.value(part.metrics(values)[name], operations()[part.name])
+            warnings[:] = dict.fromkeys([*warnings, *warnings_of(operations())])
             return value
 
-        return FilterEvaluation(
-            self, values, level, Metrics(self.metrics(values), compute, results), warnings, operations, nominal
-        )
+        known = Metrics(self.metrics(values), compute, results)
+        return FilterEvaluation(self, values, level, known, warnings, solved, operations)
 
     def design(self, values: Values, level: Level, operations: dict[str, Operation] | None = None) -> Design:
         if not isinstance(level, FilterLevel):
@@ -163,86 +204,30 @@ class FilterSubject(Subject):
         modelled = (entry for entry in netlist.entries if entry.modelled)
         placed = {entry.name: ModelledPart(entry.name, entry.nodes, solved[entry.original]) for entry in modelled}
         parts = netlist.parts(own, lambda entry: placed[entry.name].block)
-        listed = (placed[part.name] if isinstance(part, Block) else part for part in parts)
+        listed: list[Any] = [placed[part.name] if isinstance(part, Block) else part for part in parts]
         sources = tuple(entry.source(own) for entry in netlist.entries if entry.kind in SOURCES)
+        if self.layout and (board := self._passive_board(values, level.solved(values, (), solved))):
+            listed += [board.of_one, *board.capacitances(netlist)]
         return Design(tuple(listed), netlist.ports, level.name, self.band, sources=sources)
 
     def network(self, values: Values, level: Level) -> Any:
         return self.design(values, level).network()
 
     def exporters(self) -> dict[str, Callable[[Values, Any, Path, str], None]]:
-        return circuit_exporters(self.design)
+        solids = dict.fromkeys((".step", ".stp"), self._step) if self.layout.placed else {}
+        return circuit_exporters(self.design) | solids
+
+    def _step(self, values: Values, level: Level, path: Path, title: str) -> None:
+        from emdesign.solvers.export import write_step
+
+        self.check(values)
+        mounting, poses = self.layout.of_design(values)
+        write_step(mounting.solids(poses), path)
 
     def reduction(self, wanted: tuple[str, ...], space: Any) -> Reduction:
-        solving = {key for part in self.parts for key in part.keys.values()}
-        for name, link in reversed(space.links.items()):
-            solving |= link.names if name in solving else set()
-        smooth = reduction(self.figures, wanted, space.values(space.middle), frozenset(space.axes) - solving)
         plain = super().reduction(wanted, space)
 
         def finished(design: Values, solved: ModelOutput) -> Any:
             return plain.outputs(design, self.finish(space.values(design), solved))
 
-        def with_part_numbers(compute: Callable[[Values, Array], dict[str, Array]]) -> Any:
-            """A search knows a part number by its place among the variable's."""
-            labels = {key: np.array(space.axes[key].labels, str) for key in self.netlist.choices if key in space.axes}
-            return lambda numbers, outputs: compute(
-                {**numbers, **{key: each[np.rint(numbers[key]).astype(int)] for key, each in labels.items()}}, outputs
-            )
-
-        return replace(
-            smooth,
-            metrics=with_part_numbers(smooth.metrics),
-            rough_metrics=smooth.rough_metrics and with_part_numbers(smooth.rough_metrics),
-            otherwise=replace(plain, outputs=finished),
-        )
-
-
-@dataclass
-class FilterEvaluation(Evaluation):
-    """The evaluation of a filter. `operations` holds the modelled parts, by name."""
-
-    subject: FilterSubject = field(repr=False)
-    operations: dict[str, Operation] = field(repr=False)
-    solved: ModelOutput = field(repr=False)
-
-    @property
-    def batch(self) -> Batch:
-        """This design alone, with its parts known at the metrics' frequencies."""
-        vectors = {part.name: self.solved.results[part.stored][None] for part in self.subject.parts}
-        return next(self.subject.figures.batch(1, self.values, vectors).alike())[1]
-
-    def emission(self, metric: str) -> EmissionSpectrum:
-        """The spectra behind one of the study's metrics of emission, by that metric's name."""
-        emissions = self.subject.figures.emissions
-        return spectrum_of(emissions[spelling("metric of emission", metric, emissions)], self.batch)
-
-    def scattering(self, frequency: Array) -> Array:
-        """The S-parameters for 50 Ω, as (frequencies, ports, ports), at each `frequency` in hertz."""
-        frequency = np.array(frequency, float, ndmin=1)
-        if (
-            frequency.ndim > 1
-            or not 0 < len(frequency) <= MOST_FREQUENCIES
-            or not np.all((frequency >= 0) & (frequency < np.inf))
-        ):
-            raise InputError(f"frequency must be a flat array of 1 to {MOST_FREQUENCIES:,} finite values from 0 Hz up.")
-        return self._design.scattering(frequency)
-
-    @property
-    def network(self) -> Any:
-        return self._design.network()
-
-    def under_tolerances(self, frequency: Array) -> Array | None:
-        """(samples, F, ports, ports) at the tolerances' corners and between them, if there are any."""
-        figures = self.subject.figures
-        nodes = frequency_nodes([frequency[0], COUPLING_FREQUENCY], [(frequency[frequency > 0][0], frequency[-1])])
-        if not figures.has_tolerances(self.values):
-            return None
-        vectors = {p.name: p.vectors(self.operations[p.name], nodes, figures.permeability)[None] for p in figures.parts}
-        batch = figures.batch(1, self.values, vectors, {part.name: part.layout(nodes) for part in figures.parts})
-        spread = Spread(next(batch.alike())[1], figures.permeability, lambda _: {})
-        return spread.filters(extremes(spread.parts)[None]).scattering(frequency)
-
-    @property
-    def _design(self) -> Design:
-        return self.subject.design(self.values, self.level, self.operations)
+        return replace(reduction(self.figures, wanted, space), otherwise=replace(plain, outputs=finished))

@@ -19,6 +19,7 @@ from emdesign.jobs.result import Result
 from emdesign.jobs.solving import JobRunner, Options, solve_key, working
 from emdesign.jobs.workers import Work
 from emdesign.optimize import History, Problem, Request, optimize
+from emdesign.optimize.loop import Outcome
 from emdesign.optimize.methods import strategy
 from emdesign.study.definition import Definition
 from emdesign.study.document import naming
@@ -49,7 +50,9 @@ def checked_levels(study: Definition) -> list[Level]:
         raise InputError('[optimize] needs an objective, such as minimize = "loss".')
     study.require_variables("vary")
     strategy(study.optimize.method)
-    return study.levels()
+    levels = study.levels()
+    # A search needs a level that does not solve anew for every move.
+    return [study.level(), *levels] if levels[0].checks and study.optimize.method.casefold() == "auto" else levels
 
 
 class StudySearch:
@@ -73,17 +76,36 @@ class StudySearch:
             from emdesign.optimize.catalogue import CatalogueSearch, suits
 
             own = CatalogueSearch if suits(problem) else own
-        outcome = optimize(
-            problem,
-            self.solve,
-            method=own or settings.method,
-            budget=settings.budget and max(settings.budget - spent, 1),
-            seed=settings.seed,
-            jobs=batch,
-            known=[each for rank in range(len(self.levels)) for each in self._known(rank)],
-            progress=self._progress,
-        )
-        self._progress(outcome.history)
+        if self.reduction.checked and len(study.objectives) == 1:
+            from emdesign.optimize.auto.single import SingleSearch
+
+            own = SingleSearch
+
+        def search(problem: Problem, budget: int | None, known: Sequence[tuple[Request, Array]]) -> Outcome:
+            self._seen = 0
+            outcome = optimize(
+                problem,
+                self.solve,
+                method=own or settings.method,
+                budget=budget,
+                seed=settings.seed,
+                jobs=batch,
+                known=known,
+                progress=self._progress,
+            )
+            self._progress(outcome.history)
+            return outcome
+
+        budget = settings.budget and max(settings.budget - spent, 1)
+        known = [each for rank in range(len(self.levels)) for each in self._known(rank)]
+        checks = [level.checks for level in self.levels]
+        moving = np.array([name in self.reduction.checked for name in study.space.axes])
+        if any(checks) and moving.any():
+            from emdesign.optimize.checked import checked_search
+
+            outcome = checked_search(problem, search, moving, checks.index(True), budget, known, settings.seed)
+        else:
+            outcome = search(problem, budget, known)
         if outcome.best is None:
             raise self._why_nothing()
         self.prospects = Prospects.of(study, outcome.outlook) if outcome.outlook else None
@@ -119,7 +141,7 @@ class StudySearch:
             self._criteria,
             start=tuple(given) if inside else None,
             buildable=self._buildable,
-            margins=margins if margins.names else None,
+            margins=self.reduction.margins or (margins if margins.names else None),
             rough_criteria=rough and partial(self._criteria, metrics=rough),
             estimator=self.study.subject.estimator(self.study.wanted, space),
             stocks=space.stocks,

@@ -78,6 +78,8 @@ class Result(ShownAsHtml):
     # Whether the study names files that may have changed since, of which the ledger has no copy.
     files_unproven: bool = field(default=False, kw_only=True, repr=False)
     best: ScoredDesign = field(kw_only=True, repr=False)
+    # Whether its solves are today's, and not only read from a ledger.
+    is_fresh: bool = field(default=False, kw_only=True, repr=False)
     # Only `auto` has any, for one objective.
     prospects: Prospects | None = field(default=None, kw_only=True, repr=False)
 
@@ -111,6 +113,7 @@ class Result(ShownAsHtml):
             models=models,
             final=final,
             best=best,
+            is_fresh=not isinstance(levels[-1], str),
         )
 
     @property
@@ -135,6 +138,8 @@ class Result(ShownAsHtml):
         found = [constraint.text for constraint, excess in limits if -ACTIVE_WITHIN <= excess <= 0]
         for name, axis in self.study.space.axes.items():
             low, high = axis.variable.low, axis.variable.high
+            if axis.parameter.unit == "rad" and high - low > 2 * np.pi - 1e-9:
+                continue  # A whole circle has no ends.
             for end, bound in (("lower", low), ("upper", high)):
                 if axis.variable.integer and bound == low == 1:
                     continue  # No count can be lower.
@@ -177,7 +182,10 @@ class Result(ShownAsHtml):
             What `Study.evaluate` gives for that design.
         """
         level = self.study.level(self.models[-1] if model is None else model)
-        return self.study.subject.evaluate(self.study.space.values(self.best.step.design), level)
+        values, solved = self.study.space.values(self.best.step.design), self.best.step.attempt.solved
+        if self.is_fresh and solved and level.name == self.models[-1]:
+            return self.study.subject.evaluate_again(values, level, solved)
+        return self.study.subject.evaluate(values, level)
 
 
 def _all_metrics(study: Definition, values: Values, level: Level | str, known: Values) -> Metrics:

@@ -11,24 +11,47 @@ import numpy as np
 
 from emdesign.arrays import Array
 from emdesign.errors import InputError
-from emdesign.network.parts import REFERENCE, Measured, Mutual
+from emdesign.network.parts import REFERENCE, Block, Branch, Measured, Mutual, Part
+from emdesign.network.spice_model import SpiceModel
 
 CurrentPath = tuple[str, int]
+COUPLING_FREQUENCY = 1e6  # Hz: where inductances that vary are taken, in the middle of the conducted bands
 _SHARES = np.geomspace(1e-6, 1, 61)  # of a network's inductance, tried in turn
 _ROUNDING = 1e-9
+_WIDE_BAND = np.geomspace(1e4, 1e9, 11)  # Hz
+
+
+def own_inductance(part: Part) -> Array:
+    """(..., W, W) of a part that can be coupled. Windings are taken at 1 MHz, and a file where it has most."""
+    if isinstance(part, Block) and part.windings:
+        impedance = np.linalg.inv(part.windings(np.array([COUPLING_FREQUENCY])))
+        return np.asarray(impedance.imag / (2 * np.pi * COUPLING_FREQUENCY))
+    if isinstance(part, Measured):
+        known = _WIDE_BAND if isinstance(part, SpiceModel) else part.frequency[part.frequency > 0]
+        return np.full((1, 1), ((1 / part.admittance(known)).imag / (2 * np.pi * known)).max(initial=0))
+    return np.asarray(part.inductance if isinstance(part, Branch) else 0.0)[..., None, None]
+
+
+def constant(mutual: Mutual, band: Array) -> Mutual:
+    """Lossless, and as it is in the middle of the conducted bands, or else at the `band`'s nearer end.
+
+    Paths that it does not couple are left out.
+    """
+    frequency = np.clip([COUPLING_FREQUENCY], band[0], band[-1])
+    inductance = mutual.impedance(frequency).imag.reshape(len(mutual.paths), -1) / (2 * np.pi * frequency)
+    used = np.flatnonzero(inductance.any(axis=0))
+    return Mutual(mutual.name, tuple(mutual.paths[k] for k in used), inductance[np.ix_(used, used)])
 
 
 def summed(mutuals: Sequence[Mutual]) -> tuple[list[CurrentPath], Array]:
-    """The paths that are coupled to any, and the inductances (n, n) that all `mutuals` add between them."""
+    """The paths, and the inductances (n, n) that the `constant` `mutuals` add between them."""
     paths = list(dict.fromkeys(path for mutual in mutuals for path in mutual.paths))
     total = np.zeros((len(paths), len(paths)))
     for mutual in mutuals:
-        if callable(mutual.inductance) or np.iscomplexobj(mutual.inductance):
-            raise InputError(f"the coupling {mutual.name} is lossy or varies with frequency. Export Touchstone.")
-        places = np.array([paths.index(path) for path in mutual.paths])
+        assert not callable(mutual.inductance)
+        places = np.array([paths.index(path) for path in mutual.paths], int)
         total[places[:, None], places] += np.reshape(mutual.inductance, (len(places), len(places)))
-    used = np.flatnonzero(total.any(axis=0))
-    return [paths[index] for index in used], total[np.ix_(used, used)]
+    return paths, total
 
 
 def given_up(

@@ -93,6 +93,14 @@ def impedance_modes(frequency: Array, impedance: Array, incidence: Array) -> lis
     return modes
 
 
+def capacitor_modes(capacitance: Array) -> list[Mode]:
+    """For a nodal matrix (n, n). What rounding leaves at or below zero is left out."""
+    values, axes = np.linalg.eigh(capacitance)
+    present = values > 1e-9 * values.max()
+    capacitors = (OnePort(np.array([[0, 0, value]])) for value in values[present])
+    return [Mode(axis, capacitor) for axis, capacitor in zip(axes.T[present], capacitors, strict=True)]
+
+
 def measured_modes(part: Measured, frequency: Array) -> list[Mode]:
     s = part.scattering(frequency)
     modes = []

@@ -4,7 +4,7 @@ Values may be arrays over a batch of designs. They are broadcast against the fre
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -53,6 +53,22 @@ class Block:
     nodes: tuple[str, ...]
     admittance: Callable[[Array], Array]
     windings: Callable[[Array], Array] | None = None
+
+
+@dataclass(frozen=True)
+class StrayCapacitance(Block):
+    """Capacitors between its nodes, and from them to earth, as one nodal `matrix` (..., n, n)."""
+
+    matrix: Array = field(kw_only=True)
+
+    @classmethod
+    def of(cls, name: str, nodes: tuple[str, ...], matrix: Array) -> "StrayCapacitance":
+        return cls(name, nodes, lambda frequency: 2j * np.pi * frequency[..., None, None] * matrix, matrix=matrix)
+
+    def to_earth(self) -> list[Branch]:
+        """What it is while all its nodes are at one potential."""
+        shares = np.moveaxis(self.matrix.sum(-1), -1, 0)
+        return [Branch(self.name, (node, EARTH), capacitance=c) for node, c in zip(self.nodes, shares, strict=True)]
 
 
 @dataclass(frozen=True)

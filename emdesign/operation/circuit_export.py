@@ -11,11 +11,11 @@ import numpy as np
 from emdesign.arrays import Array
 from emdesign.errors import InputError, SolveError
 from emdesign.network.circuit import MOST_PORTS, Circuit
-from emdesign.network.coupled import given_up, without_inductance
-from emdesign.network.equivalent import Mode, Modes, measured_modes, modal_block
+from emdesign.network.coupled import constant, given_up, without_inductance
+from emdesign.network.equivalent import Mode, Modes, capacitor_modes, measured_modes, modal_block
 from emdesign.network.leads import lead_dampers, with_dampers
 from emdesign.network.match import Match
-from emdesign.network.parts import REFERENCE, Block, Branch, Measured, Mutual, Part
+from emdesign.network.parts import REFERENCE, Block, Branch, Measured, Mutual, Part, StrayCapacitance
 from emdesign.network.sources import Source
 from emdesign.network.touchstone import touchstone_text
 from emdesign.operation.operation import Operation
@@ -50,7 +50,7 @@ class ModelledPart:
 
 @dataclass(frozen=True)
 class Design:
-    parts: tuple[Branch | Measured | Mutual | ModelledPart, ...]
+    parts: tuple[Branch | Measured | Mutual | StrayCapacitance | ModelledPart, ...]
     ports: tuple[str, ...]
     model: str
     band: Band
@@ -144,7 +144,7 @@ class Design:
 
     def _equivalent(self, states: Mapping[Operation, PartState], band: Array, faintest: float) -> tuple[Circuit, Modes]:
         """A circuit in which only branches are coupled, and the modes of each of its other parts."""
-        mutuals = [part for part in self.parts if isinstance(part, Mutual)]
+        mutuals = [constant(part, band) for part in self.parts if isinstance(part, Mutual)]
         lumped = {part.name: float(part.inductance) for part in self.parts if isinstance(part, Branch)}
         spare = {
             part.name: states[part.operation].spare_inductance for part in self.parts if isinstance(part, ModelledPart)
@@ -160,8 +160,13 @@ class Design:
         modes: dict[str, list[Mode]] = {}
         for part in self.parts:
             if isinstance(part, Mutual):
-                paths = tuple((inner[path], 0) if path in inner else path for path in part.paths)
-                parts += [replace(part, paths=paths)] if callable(part.inductance) or np.any(part.inductance) else []
+                mutual = constant(part, band)
+                paths = tuple((inner[path], 0) if path in inner else path for path in mutual.paths)
+                parts += [replace(mutual, paths=paths)] if paths else []
+                continue
+            if isinstance(part, StrayCapacitance):
+                modes[part.name] = capacitor_modes(part.matrix)
+                parts.append(modal_block(part.name, part.nodes, modes[part.name]))
                 continue
             if isinstance(part, Branch):
                 # A voltage source at rest is a true short: the rounding in its few microhms would stop a simulator.

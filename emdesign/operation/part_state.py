@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from emdesign.arrays import Array
-from emdesign.network.equivalent import TOLERANCE, Mode, impedance_modes
+from emdesign.network.equivalent import TOLERANCE, Mode, capacitor_modes, impedance_modes
 from emdesign.network.fit import fit_impedance
 from emdesign.network.oneport import OnePort
 from emdesign.operation.inductance_curve import can_saturate, matched_frequencies, saturation_law
@@ -80,9 +80,4 @@ class PartState:
                 self._resonators[k] = fit_impedance(part.frequency, impedance, tolerance=tolerance, most_quality=30)
             modes.append(Mode(part.couplings[k] / np.sqrt(sizes[k]), self._resonators[k]))
             capacitance = capacitance - np.outer(part.couplings[k], part.couplings[k])
-        values, axes = np.linalg.eigh(capacitance)
-        present = values > 1e-9 * values.max()
-        return modes + [
-            Mode(axis, OnePort(np.array([[0, 0, value]])))
-            for value, axis in zip(values[present], axes.T[present], strict=True)
-        ]
+        return modes + capacitor_modes(capacitance)

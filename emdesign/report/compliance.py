@@ -6,10 +6,11 @@ from matplotlib.axes import Axes
 from emdesign.arrays import Array
 from emdesign.filters.emission import Emission
 from emdesign.filters.emission_spectrum import EmissionSpectrum
+from emdesign.filters.evaluation import FilterEvaluation
 from emdesign.filters.metrics import STABILITY, WORST
 from emdesign.filters.spectra import worst_in_bins
-from emdesign.filters.subject import FilterEvaluation
 from emdesign.network.standards import AVERAGE, PEAK, QUASI_PEAK, Standard
+from emdesign.report.board import SMALL, notable_trials
 from emdesign.report.lead import VERDICT
 from emdesign.report.page import BLUE, GREEN, GREY, INK, RED, Grid, Picture, Section, figure, logarithmic
 from emdesign.units import show
@@ -45,6 +46,8 @@ def verdict(design: FilterEvaluation) -> Section:
         note = "It cannot be said to pass: a margin is not known."
     else:
         note = f"It passes by {known[least]:.1f} dB ({least}), {parts}."
+    for (one, other), cost in list(notable_trials(design).items())[:1]:
+        note += f" {one} and {other} are taken as far apart: a coupling of {SMALL} would cost {cost:.0f} dB."
     return Section(VERDICT, [Grid("", ("metric", "against", "nominal", "worst case", ""), rows)], [note])
 
 
@@ -58,7 +61,8 @@ def spectra(design: FilterEvaluation) -> list[Picture]:
         test, spectrum = figures.emissions[name], design.emission(name)
         for row, line in enumerate(spectrum.lines[: MOST_SPECTRA - len(pictures)]):
             made, axes = figure()
-            caption = f"{name}, on {line}, against {test.standard.name}. {_draw(axes, spectrum, row, test.standard)}"
+            nearest = _draw(axes, spectrum, row, test.standard)
+            caption = f"The emission on {line}, against {test.standard.name} ({name}). {nearest}"
             if isinstance(test, Emission):
                 kept = ", ".join(sorted(design.subject.netlist.converter))
                 caption += f" Without the filter, these stay: {kept}."
@@ -97,7 +101,9 @@ def _draw(axes: Axes, spectrum: EmissionSpectrum, row: int, standard: Standard) 
     axes.plot(spectrum.frequency[column], spectrum.levels[detector][row, column], "o", mfc="none", color=INK, ms=9)
     limit = "the limit" if is_one else f"the {detector} limit"
     side = "under" if margin >= 0 else "over"
-    return f"The ring is {abs(margin):.1f} dB {side} {limit}, at {show(spectrum.frequency[column], 'Hz', 3)}."
+    return (
+        f"The circled harmonic is {abs(margin):.1f} dB {side} {limit}, at {show(spectrum.frequency[column], 'Hz', 3)}."
+    )
 
 
 def _dots(axes: Axes, frequency: Array, levels: Array, colour: str, label: str) -> None:

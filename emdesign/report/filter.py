@@ -10,12 +10,13 @@ from matplotlib.ticker import EngFormatter
 
 from emdesign.arrays import Array
 from emdesign.errors import InputError, SolveError
+from emdesign.filters.evaluation import FilterEvaluation
 from emdesign.filters.measures import Measure
-from emdesign.filters.subject import FilterEvaluation
 from emdesign.jobs.result import Result
 from emdesign.network.responses import Transfer, decibels, transfer
+from emdesign.report.board import NOTABLE, SMALL, board_picture, coupling_tables
 from emdesign.report.compliance import spectra, stability, verdict
-from emdesign.report.page import BLUE, GREY, RED, Grid, Picture, Section, attempted, figure, logarithmic
+from emdesign.report.page import BLUE, GREY, ORANGE, RED, Grid, Picture, Section, attempted, figure, logarithmic
 from emdesign.report.perspective import perspective
 from emdesign.report.schematic import schematic
 from emdesign.report.values import written
@@ -23,6 +24,7 @@ from emdesign.study.subject import Evaluation
 from emdesign.units import show
 
 MOST_PLOTS, MOST_SYMBOLS, MOST_POINTS = 8, 40, 2001
+_WIDE = 90  # per cent of the band in which a coupling costs less than the caption says
 _MODES = {"Scc21": "common mode", "Sdd21": "differential mode"}
 
 
@@ -35,10 +37,14 @@ def sections(evaluation: Evaluation, result: Result | None) -> list[Section]:
     drawn = (
         [Picture(schematic(netlist, values, cores), caption, wide=True)] if len(netlist.entries) <= MOST_SYMBOLS else []
     )
-    parts = [Picture(perspective(at.assembly), f"{name}, to scale.") for name, at in evaluation.operations.items()]
+    built = {
+        part.name: part.subject.builder.component(part.own(evaluation.values)) for part in evaluation.subject.parts
+    }
+    parts = [Picture(perspective(each.assembly), f"The part {name} is drawn to scale.") for name, each in built.items()]
     return [
         verdict(evaluation),
         Section("The filter", drawn),
+        attempted("Layout", lambda: [*board_picture(evaluation), *coupling_tables(evaluation)]),
         attempted("Against the limits", lambda: [*spectra(evaluation), *stability(evaluation)]),
         attempted("Responses", lambda: _responses(evaluation, result)),
         Section("Parts", [_parts(evaluation), *parts[:4]]),
@@ -48,11 +54,13 @@ def sections(evaluation: Evaluation, result: Result | None) -> list[Section]:
 def _responses(design: FilterEvaluation, result: Result | None) -> list[Picture]:
     figures, band = design.subject.figures, design.subject.band.frequency
     band = band[np.linspace(0, len(band) - 1, min(len(band), MOST_POINTS)).astype(int)]
-    s, before = design.scattering(band), None
+    design.batch.netlist.check_files_cover(band)
+    s, before = design.over_band.scattering(band)[0], None
     if result is not None:
         with suppress(InputError, SolveError):  # The study's own design need not be one that can be built.
             start = result.study.space.values(result.study.middle)
-            before = design.subject.design(start, design.level).scattering(band)
+            level = design.subject.level(design.subject.default_model) if design.level.checks else design.level
+            before = design.subject.design(start, level).scattering(band)
     spread = design.under_tolerances(band)
     plots: dict[tuple[Transfer, bool], dict[str, Measure]] = {}
     for name, measure in figures.measures.items():
@@ -61,8 +69,9 @@ def _responses(design: FilterEvaluation, result: Result | None) -> list[Picture]
     for name in {1: ("S11",), **dict.fromkeys((4, 6, 8), tuple(_MODES))}.get(s.shape[-1], ("S21",)):
         if not any(path.label.startswith(name) for path, _ in plots):
             plots[transfer(name, s.shape[-1]), name == "S11"] = {}
-    found = []
-    for (path, gain), measures in list(plots.items())[:MOST_PLOTS]:
+    found, plots = [], dict(list(plots.items())[:MOST_PLOTS])
+    floors = _floors(design, [path for path, gain in plots if not gain], band)
+    for (path, gain), measures in plots.items():
         sign, (made, axes) = 1 if gain else -1, figure()
         if spread is not None:
             levels = sign * decibels(path(spread, band))
@@ -71,6 +80,7 @@ def _responses(design: FilterEvaluation, result: Result | None) -> list[Picture]
             axes.plot(band, sign * decibels(path(before, band)), "--", color=GREY, lw=1.1, label="before tuning")
         levels = sign * decibels(path(s, band))
         axes.plot(band, levels, color=BLUE, label="this design" if result is None else "tuned")
+        floor = [] if gain else _floor(axes, band, levels, floors[path])
         _limits(axes, measures, sign)
         _frame(
             axes,
@@ -78,17 +88,36 @@ def _responses(design: FilterEvaluation, result: Result | None) -> list[Picture]
             levels,
             f"|{path.label}| (dB)" if gain else f"{'insertion loss' if path.terminations else 'attenuation'} (dB)",
         )
-        values = [_verdict(design, name) for name in measures]
+        values = [_verdict(design, name) for name in measures] + floor
         mode = _MODES.get(path.label[:5])
-        found.append(
-            Picture(made, " ".join([f"{mode.capitalize()}, {path.label}." if mode else f"{path.label}.", *values]))
-        )
+        opening = f"This is the {mode}, {path.label}." if mode else f"This is {path.label}."
+        found.append(Picture(made, " ".join([opening, *values])))
     return found
+
+
+def _floors(design: FilterEvaluation, paths: list[Transfer], band: Array) -> dict[Transfer, dict[str, Array]]:
+    """For each path, and each two parts that are taken as far apart, the attenuation (F,) with a small coupling."""
+    floors: dict[Transfer, dict[str, Array]] = {path: {} for path in paths}
+    for pair, s in design.with_small_couplings(band):
+        for path in paths:
+            floors[path][" and ".join(pair)] = -decibels(path(s, band)).max(0)
+    return floors
+
+
+def _floor(axes: Axes, band: Array, attenuation: Array, by_pair: Mapping[str, Array]) -> list[str]:
+    """Draws the least of them, if that matters, and says which pair sets it. A narrow notch that fills does not."""
+    losses = {pair: float(np.percentile(attenuation - levels, _WIDE)) for pair, levels in by_pair.items()}
+    pair = max(losses, key=losses.__getitem__, default=None)
+    if pair is None or losses[pair] < NOTABLE:
+        return []
+    least = np.min([attenuation, *by_pair.values()], axis=0)
+    axes.plot(band, least, "-.", color=ORANGE, lw=1.1, label=f"with {SMALL} of coupling")
+    return [f"A coupling of {SMALL} between {pair} would take off {losses[pair]:.0f} dB, and more in places."]
 
 
 def _verdict(design: FilterEvaluation, name: str) -> str:
     worst = design.metrics.get(f"worst_case_{name}")
-    return f"{name} is {design.metrics[name]:.2f} dB" + (
+    return f"Its {name} is {design.metrics[name]:.2f} dB" + (
         "." if worst is None else f", and {worst:.2f} dB at the worst tolerances."
     )
 

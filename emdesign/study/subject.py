@@ -100,6 +100,7 @@ class Level(ABC):
     seconds: float  # nominal, for one solve
     isolated = False  # whether a solve may take its process down, and so must not run in the driver's
     local = False  # whether it stays in the driver's process unless workers are asked for
+    checks = False  # whether its solves depend on a `Reduction`'s `checked` parameters too
 
     @abstractmethod
     def identity(self, values: Values) -> str:
@@ -132,6 +133,10 @@ class Reduction:
     rough_metrics: Callable[[Values, Array], dict[str, Array]] | None = None
     # What the methods other than `auto` model, where the outputs are too many for a surrogate each.
     otherwise: "Reduction | None" = None
+    # Those of the `unsolved` on which the solves of a level that `checks` do depend.
+    checked: frozenset[str] = field(default_factory=frozenset)
+    # designs (n, d) → the subject's margins (n, limits), where it can give them for many designs at once
+    margins: Callable[[Array], Array] | None = None
 
 
 class Subject(ABC):
@@ -197,6 +202,10 @@ class Subject(ABC):
         solved = self.finish(values, level.solve(values, self.metrics(values)))
         metrics = Metrics(solved.results, solved.results.__getitem__, solved.results)
         return Evaluation(self, values, level, metrics, list(solved.warnings))
+
+    def evaluate_again(self, values: Values, level: Level, solved: ModelOutput) -> "Evaluation":
+        """As `evaluate`, of a design that this release has just `solved`. A subject may save itself the solve."""
+        return self.evaluate(values, level)
 
     def network(self, values: Values, level: Level) -> Any:
         """The design's S-parameters over the band, as a `skrf.Network`."""

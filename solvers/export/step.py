@@ -8,24 +8,24 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from emdesign.geometries import Component
+from emdesign.geometries import Assembly, Component
 from emdesign.solvers.cad import add_solid, add_winding
 from emdesign.solvers.meshing import gmsh_session
 
 MILLIMETRE = 1e-3
 
 
-def write_step(component: Component, path: Path | str) -> None:
+def write_step(component: Component | Assembly, path: Path | str) -> None:
     """Write a component as STEP solids, in millimetres: one for each core, each turn and each straight piece of a lead.
 
     Args:
-        component: Such as an evaluation's `component`.
+        component: Such as an evaluation's `component`, or an assembly.
         path: Of the file, whatever its suffix.
     """
     # OpenCASCADE picks the format by the suffix, and reports no failure to write.
     with gmsh_session() as gmsh, TemporaryDirectory() as folder:
         occ, draft = gmsh.model.occ, Path(folder) / "component.step"
-        for part in component.assembly.parts:
+        for part in (component if isinstance(component, Assembly) else component.assembly).parts:
             for region in part.regions:
                 add_solid(occ, region.solid, part.pose, MILLIMETRE)
             for winding in part.windings:

@@ -110,6 +110,6 @@ def test_every_part_is_drawn_once_and_names_stay_text(load, choke):
     with styled():
         found = sections(design, None)
         assert "&lt;b&gt;$x$" in found[1].items[0].svg
-        assert "tolerances" in found[3].items[0].svg
+        assert "tolerances" in found[4].items[0].svg
         page = render("", found)
     assert "<b>" not in page and "10 µH, ESR 1 Ω" in page

@@ -21,7 +21,7 @@ def test_the_verdict_is_the_worst_case(command, tmp_path):
     assert done["metrics"]["margin"] == pytest.approx(0.1, abs=1e-3)
     page = (tmp_path / done["report"]).read_text(encoding="utf-8")
     assert f"It fails by {np.abs(done['metrics']['worst_case_margin']):.1f} dB" in page
-    assert "margin, on L_in" in page and "margin, on N_in" in page and "could not be" not in page
+    assert "emission on L_in" in page and "emission on N_in" in page and "could not be" not in page
 
 
 def test_a_report_of_one_component(command, tmp_path):

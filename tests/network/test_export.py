@@ -102,3 +102,15 @@ def test_a_measured_choke_becomes_a_subcircuit(ngspice, tmp_path, shared):
     frequency, theirs = ngspice.scattering(study.export(tmp_path / "l.cir").read_text(encoding="utf-8"), 4, 1e5, 29e6)
     theirs, ours = (decibels(mixed_mode(s))[:, [1, 3], [0, 2]] for s in (theirs, solved(study, None, frequency)))
     assert np.abs(theirs - ours).max() < 0.5
+
+
+def test_a_layout_in_ngspice_is_the_same_and_rings_down(tmp_path, ngspice):
+    study = emdesign.load_study("filter_layout")
+    text = study.export(tmp_path / "board.cir").read_text()
+    frequency, s = ngspice.scattering(text, 4, 1e4, 3e7)
+    exact = study.evaluate().scattering(frequency)
+    np.testing.assert_allclose(decibels(mixed_mode(s)[:, 1, 0]), decibels(mixed_mode(exact)[:, 1, 0]), atol=0.5)
+    np.testing.assert_allclose(decibels(mixed_mode(s)[:, 3, 2]), decibels(mixed_mode(exact)[:, 3, 2]), atol=0.5)
+    assert np.linalg.svd(s, compute_uv=False).max() < 1 + 1e-6
+    _, volts = ngspice.pulse(text, 4, 4e-4)
+    assert np.abs(volts[-20:]).max() < 0.01 * np.abs(volts).max()
