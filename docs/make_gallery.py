@@ -31,7 +31,7 @@ class Exhibit:
     pictures: tuple[str, ...]  # words from their captions in the report
 
 
-PART, FIELD, MAP = "The part, to scale", "The design to scale", "The designs tried"
+PART, FIELD, MAP = "The part, to scale", "Cross-section", "The designs tried"
 CHAPTERS = {
     "Power inductors": [
         Exhibit(
@@ -42,7 +42,7 @@ CHAPTERS = {
         Exhibit(
             "gapped_inductor",
             "The gap's fringing field heats the nearest foils, so the gap, the turns and the foil are chosen together.",
-            (FIELD, "The loss in each turn"),
+            (FIELD, "loss in each turn"),
         ),
         Exhibit(
             "power_inductor",
@@ -57,7 +57,7 @@ CHAPTERS = {
         Exhibit(
             "solenoid",
             "Two variables and one constraint: the simplest study, and the one to read first.",
-            ("Where the current is densest", MAP),
+            ("Close-up", MAP),
         ),
         Exhibit(
             "solenoid_broadband",
@@ -79,7 +79,7 @@ CHAPTERS = {
         Exhibit(
             "choke",
             "A ring of any size, with the leakage inductance that the differential mode needs.",
-            ("Common mode in", "Differential mode in"),
+            ("Common mode:", "Differential mode:"),
         ),
         Exhibit(
             "choke_placement",
@@ -89,7 +89,7 @@ CHAPTERS = {
         Exhibit(
             "choke_pair",
             "The same two chokes in 2D, placed for the least total inductance.",
-            ("Differential mode in", MAP),
+            ("Differential mode:", MAP),
         ),
     ],
     "EMC filters": [
@@ -145,7 +145,7 @@ def section(exhibit: Exhibit) -> str:
     with styled():
         strip(result, exhibit.pictures).save(DOCS / image, optimize=True)
     chosen = ", ".join(f"{name} = {value}" for name, value in headline.chosen)
-    design = headline.part if "shape" in result.design else f"{chosen}."
+    design = headline.summary if "shape" in result.design else f"{chosen}."
     rows = [f"| {name} | {value} | {asked} |" for name, value, asked, _ in headline.deciding]
     parts = [
         f"### `{exhibit.study}`",

@@ -67,7 +67,7 @@ def test_it_exports(kind, tmp_path):
     component = study.evaluate(quickest(study)).component
     ports, with_field = 2 * component.role.windings, f"{study.definition.subject.default_model}:coarse"
     starts = {f"s{ports}p": "# ", "cir": ".subckt", "step": "ISO-10303-21", "vtu": "UnstructuredGrid"}
-    starts["html"] = "direct-current resistance"
+    starts["html"] = "DC resistance"
     if cut_of(component.assembly):
         starts["lua"] = "mi_probdef"
     for suffix, mark in starts.items():

@@ -129,7 +129,7 @@ def run(study: str, changes: Texts, allow_code: bool, as_json: bool, out: Path |
         print_result(result)
         counts = counted(result.evaluations, "{} {}") if any(result.evaluations.values()) else "all from the ledger"
         print(f"Solves: {counts}, in {result.seconds:.2f} s. Stopped because {result.reason}.")
-        print(f"Report, with all figures: {result.report}")
+        print(f"Full report: {result.report}")
     if not result.feasible:
         raise SystemExit(INFEASIBLE)
 

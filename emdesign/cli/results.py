@@ -13,14 +13,13 @@ def print_result(result: "Result") -> None:
     from emdesign.report.headline import Headline
 
     headline = Headline.of(result)
-    output.print_sentences(headline.verdict(searched=True), headline.part)
+    output.print_sentences(headline.verdict(searched=True), headline.summary)
     output.print_rows(f"On {headline.model}", headline.deciding)
     output.print_rows("Best design" if result.feasible else "Closest design", headline.chosen)
     if len(result.study.objectives) > 1 and result.feasible:
         output.print_rows("Pareto front", _front_rows(result))
     output.print_rows("Runners-up", prospects.runners_up(result))
-    output.print_rows("What easing a constraint would give, estimated", prospects.easing(result))
-    output.print_sentences(prospects.verdict(result), prospects.at_bounds(result))
+    output.print_sentences(*prospects.sentences(result))
 
 
 def best_design(result: "Result") -> dict[str, Any]:

@@ -18,6 +18,8 @@ def design_page(design: FinishedDesign) -> str:
         values_grid(f"Metrics on {evaluation.model}", metrics, study.metrics),
         values_grid("Design", stated(evaluation.values), study.space.units),
     ]
-    sections = [*with_lead(headline, drawn), Section("All figures", grids)]
+    sections = [*with_lead(headline, drawn), Section("All values", grids)]
     warnings = list(dict.fromkeys([*design.warnings, *evaluation.warnings]))
-    return render(study.title, sections, headline.part, warnings, verdict=verdict_of(headline, drawn, searched=False))
+    return render(
+        study.title, sections, headline.summary, warnings, verdict=verdict_of(headline, drawn, searched=False)
+    )

@@ -1,8 +1,10 @@
 """Assemblies drawn in section, to scale and in millimetres. Points are complex numbers: across + j·up."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import EllipseCollection, LineCollection, PolyCollection
 
 from emdesign.arrays import Array
 from emdesign.geometries import Assembly, Part
@@ -17,21 +19,31 @@ _CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 97))
 _SQUARE = np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j])
 
 
-def outline(axes: Axes, assembly: Assembly, core_fill: str = "none", wire_fill: str = "none") -> None:
-    """Draw the cut through the axis of turns about z, which lies level, or else the cut z = 0.
+def is_slender(assembly: Assembly) -> bool:
+    """Whether it is taller than wide, so that every picture shows it with its z axis level."""
+    low, high = assembly.bounds
+    *level, tall = high - low
+    return bool(tall > max(level))
+
+
+def outline(
+    axes: Axes, assembly: Assembly, core_fill: str = "none", wire_fill: str = "none", level: bool = True
+) -> None:
+    """Draw the section through the axis of turns about z, or else the section at z = 0.
 
     Args:
         axes: To draw on.
         assembly: What to draw.
         core_fill: The colour of the regions, beneath any field that is plotted.
         wire_fill: The colour of the wires.
+        level: Whether the axis of turns about z lies level, or stands upright.
     """
     if cut := window_cut(assembly):
-        # r + jz becomes z + jr, and its mirror image z − jr.
-        faces, edges = _both_halves(assembly.parts, radial=1j, axial=1)
+        radial, axial = (1j, 1) if level else (1, 1j)
+        faces, edges = _both_halves(assembly.parts, radial, axial)
         _draw_regions(axes, faces, edges, core_fill)
-        for radial in (1j, -1j):
-            _draw_wires(axes, cut.wires, radial, 1, wire_fill)
+        for side in (1, -1):
+            _draw_wires(axes, cut.wires, side * radial, axial, wire_fill)
     else:
         for part in assembly.parts:
             _draw_from_above(axes, part, core_fill, wire_fill)
@@ -75,15 +87,21 @@ def _draw_regions(axes: Axes, faces: list[Array], edges: list[Array], fill: str)
 
 def _draw_wires(axes: Axes, wires: CutWires, radial: complex, axial: complex, fill: str) -> None:
     """With the cut's two coordinates drawn in the given directions."""
-    circles = np.outer(wires.radii, _CIRCLE)
-    rectangles = np.outer(wires.half_sizes.real, _SQUARE.real) + 1j * np.outer(wires.half_sizes.imag, _SQUARE.imag)
-    outlines = [
-        centre + (circle if radius else rectangle)
-        for centre, radius, circle, rectangle in zip(wires.centres, wires.radii, circles, rectangles, strict=True)
-    ]
-    drawn = [_in_millimetres(radial * line.real + axial * line.imag) for line in outlines]
-    width = 0.5 if len(drawn) < _MANY_WIRES else 0.2
-    axes.add_collection(PolyCollection(drawn, facecolors=fill, edgecolors=INK, linewidths=width, zorder=3))
+    style: Any = {"facecolors": fill, "edgecolors": INK, "zorder": 3}
+    style["linewidths"] = 0.5 if len(wires.centres) < _MANY_WIRES else 0.2
+    centres = radial * wires.centres.real + axial * wires.centres.imag
+    is_flat = wires.radii == 0
+    half_sizes = wires.half_sizes[is_flat, None]
+    corners = centres[is_flat, None] + radial * half_sizes.real * _SQUARE.real + axial * half_sizes.imag * _SQUARE.imag
+    axes.add_collection(PolyCollection(list(map(_in_millimetres, corners)), **style))
+    # Circles of one size share their path in the file.
+    for radius in np.unique(wires.radii[~is_flat]):
+        places, diameter = _in_millimetres(centres[wires.radii == radius]), 2 * MM * radius
+        circles = EllipseCollection(
+            diameter, diameter, 0, units="xy", offsets=places, offset_transform=axes.transData, **style
+        )
+        axes.add_collection(circles, autolim=False)
+        axes.update_datalim([places.min(axis=0) - diameter / 2, places.max(axis=0) + diameter / 2])
 
 
 def _in_millimetres(points: Array) -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 
 from emdesign.jobs.result import Result
 from emdesign.operation.subject import ComponentSubject
-from emdesign.report.values import goal, written
+from emdesign.report.values import UNNAMED, goal, in_words, objective_name, written
 from emdesign.report.wording import component_words
 from emdesign.study.definition import Definition
 from emdesign.study.expressions import Constraint, Expression
@@ -65,10 +65,10 @@ class Headline:
         if not searched:
             return f"This design {meets}." if meets else ""
         first, *others = self.study.objectives
-        best = f"{in_words(goal(first))} found, {self._value(first.expression)}"
+        best = f"{goal(first)} found, {self._value(first.expression)}"
         if others:
-            trade = " and ".join(in_words(goal(each)) for each in self.study.objectives)
-            return f"The trade between {trade}. This is the end with {best}."
+            trade = " and ".join(goal(each) for each in self.study.objectives)
+            return f"The trade-off between {trade}. This is the end with {best}."
         return f"This design {meets}, with {best}." if meets else f"This design has {best}."
 
     @property
@@ -80,11 +80,16 @@ class Headline:
         return component_words(subject.builder.component(self.study.space.values(self.design)))
 
     @property
+    def summary(self) -> str:
+        """The `part`, and the objectives that are too long to be written out anywhere else."""
+        unnamed = [each.expression.text for each in self.study.objectives if objective_name(each) == UNNAMED]
+        return " ".join([self.part, *(f"The objective is {in_words(text)}." for text in unnamed)]).strip()
+
+    @property
     def deciding(self) -> list[tuple[str, str, str, str]]:
         """For each objective and constraint: what it is, its value, what is asked of it, and whether that is met."""
         goals = [
-            (in_words(each.expression.text), self._value(each.expression), _AIMS[each.sign], "")
-            for each in self.study.objectives
+            (objective_name(each), self._value(each.expression), _AIMS[each.sign], "") for each in self.study.objectives
         ]
         return goals + [self._limit(each) for each in self.study.constraints]
 
@@ -138,7 +143,3 @@ def vouched_digits(metric: str, metrics: Mapping[str, Any], model: str) -> int:
     core_loss, loss = metrics.get("core_loss"), metrics.get("loss")
     is_of_core = "loss" in metric and isinstance(core_loss, float) and core_loss > _CORE_SHARE * (loss or 0)
     return ESTIMATED if model.startswith("analytic") or is_of_core or _ESTIMATES.search(metric) else SOLVED
-
-
-def in_words(expression: str) -> str:
-    return expression.replace("_", " ").replace("*", "×")

@@ -4,7 +4,8 @@ from emdesign.geometries import Component
 from emdesign.jobs.result import Result
 from emdesign.operation.subject import ComponentEvaluation
 from emdesign.report import run, search
-from emdesign.report.component import over_its_frequencies, pictures
+from emdesign.report.component import pictures
+from emdesign.report.curves import over_its_frequencies
 from emdesign.report.headline import Headline
 from emdesign.report.lead import with_lead
 from emdesign.report.objective_map import objective_map
@@ -47,5 +48,5 @@ def _result_html(result: Result) -> str:
         headline = Headline.of(result)
         sections = [*with_lead(headline, []), drawn, run.all_figures(result)]
         return render(
-            "", sections, headline.part, result.warnings, whole=False, verdict=headline.verdict(searched=True)
+            "", sections, headline.summary, result.warnings, whole=False, verdict=headline.verdict(searched=True)
         )

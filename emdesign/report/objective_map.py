@@ -1,123 +1,104 @@
 """The objective over the two leading variables, with the feasible region and the solved designs."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from emdesign.arrays import Array
-from emdesign.errors import InputError, SolveError
-from emdesign.jobs.result import Result
-from emdesign.operation.subject import ComponentSubject
+from emdesign.jobs.result import Result, ScoredDesign
+from emdesign.report.landscape import SIDE, Landscape, landscape
 from emdesign.report.page import BLUE, INK, ORANGE, RED, Picture, colour_scale, figure, label
-from emdesign.study.axis import Axis
-from emdesign.study.subject import as_number
-from emdesign.surrogates.interpolant import Interpolant
+from emdesign.report.search import objective_axis
 
-SIDE = 21
-# In the variables' ranges. It is short, so that solves which lie close together do not tilt the whole map.
-CORRECTION_LENGTH = 0.3
+_BANDS = 14  # of colour
+_MOST_DOTS = 200
+_MOST_PROJECTED = 3  # variables: with more, dots over two of them show no pattern
+_WORST_SHOWN = 0.9  # the quantile of the objective at which the colour scale ends, so that outliers do not flatten it
 
 
 def objective_map(result: Result) -> list[Picture]:
-    study, objective = result.study, result.study.objectives[0]
-    axes_of = [axis for axis in study.space.axes.values() if not axis.labels and axis.count > 1]
-    shown = sorted(axes_of, key=lambda axis: -min(axis.count, SIDE))[:2]
-    if not shown:
+    """Nothing for a search that also chooses by name, as from a catalogue: no plane holds its designs."""
+    varied = [axis for axis in result.study.space.axes.values() if axis.count > 1]
+    if not varied or any(axis.labels for axis in varied):
+        return []
+    shown = sorted(varied, key=lambda axis: -min(axis.count, SIDE))[:2]
+    estimate = landscape(result, shown)
+    if estimate is None and len(varied) > _MOST_PROJECTED:
         return []
     names = [axis.parameter.name for axis in shown]
-    size, text = label(objective.expression.text, objective.expression.unit, result.best.objectives[0])
-    scale = objective.sign / size
+    labels = [label(axis.parameter.name, axis.parameter.unit, axis.variable.high) for axis in shown]
+    sizes, texts = zip(*labels, strict=True)
+    scale, text = objective_axis(result)
     made, axes = figure(scale=len(shown) == 2)
-    sizes, texts = zip(
-        *(label(name, axis.parameter.unit, axis.variable.high) for name, axis in zip(names, shown, strict=True)),
-        strict=True,
-    )
-    axes.set(xlabel=texts[0], ylabel=texts[1] if texts[1:] else text)
+    axes.set(xlabel=texts[0], ylabel=[*texts, text][1])
 
-    def place(trial: Any) -> list[float]:
-        return [
-            *(trial.step.design[name] / each for name, each in zip(names, sizes, strict=True)),
-            scale * trial.objectives[0],
-        ]
+    def places(trials: Sequence[ScoredDesign]) -> Array:
+        """A row for each variable shown, and one for the objective."""
+        variables = np.array([[trial.step.design[name] for name in names] for trial in trials]) / sizes
+        return np.vstack([variables.T, [scale * trial.objectives[0] for trial in trials]])
 
-    solved = np.array([place(trial) for trial in result.final])
-    caption = f"The designs tried on {result.models[-1]}. The star is the answer."
-    if estimate := _estimate(result, shown):
-        grid, values, excess = estimate
-        grid = [each / unit for each, unit in zip(grid, sizes, strict=True)]
-        caption += " The map is the analytic model's, corrected to pass through them."
-        caption += f" {'Pale' if len(shown) == 2 else 'Dashed'} parts break a constraint." * bool(np.nanmax(excess) > 0)
-        caption += " Where it is blank, nothing can be built or that model gives no answer." * bool(
-            np.isnan(values).any()
-        )
-        caption += " Other variables are as in the answer." * (len(study.space.axes) > len(shown))
-        if len(shown) == 1:
-            axes.plot(grid[0], scale * values, "--", color=BLUE, lw=0.8)
-            axes.plot(grid[0], np.where(excess <= 0, scale * values, np.nan), color=BLUE, lw=2)
-        else:
-            colour_scale(
-                axes, axes.contourf(*grid, scale * values, 14, cmap="viridis_r" if scale > 0 else "viridis"), text
-            )
-            if np.nanmax(excess) > 0:
-                axes.contourf(*grid, excess, [0, np.nanmax(excess) + 1], colors="white", alpha=0.62)
-                axes.contour(*grid, excess, [0], colors=INK, linewidths=1)
+    words = [f"The designs tried on {result.models[-1]}. The star is the answer."]
+    if estimate:
+        grid = [each / size for each, size in zip(estimate.grid, sizes, strict=True)]
+        words += _draw_landscape(axes, replace(estimate, grid=grid), scale, text)
+        if len(varied) > len(shown):
+            words.append("The other variables are as in the answer.")
     elif len(shown) == 2:
-        colour_scale(
-            axes, axes.scatter(*solved[:, :2].T, 60, solved[:, 2], cmap="viridis_r" if scale > 0 else "viridis"), text
-        )
+        x, y, values = places(_on_first_model(result) or result.final)
+        best, worst = _colour_range(values / scale)
+        low, high = sorted([scale * best, scale * worst])
+        colour_scale(axes, axes.scatter(x, y, 45, values, cmap=_colours(scale), vmin=low, vmax=high), text)
+        words.append(f"The coloured dots were tried on {result.models[0]}.")
+
+    solved = places(result.final)[:2]
     feasible = np.array([trial.violation == 0 for trial in result.final])
-    marks = {"clip_on": False, "ls": "", "zorder": 4}
-    axes.plot(*solved[feasible, :2].T, marker="o", ms=4, mfc="white", mec=INK, **marks)
-    axes.plot(*solved[~feasible, :2].T, marker="x", ms=5, color=RED, **marks)
-    axes.plot(*place(result.best)[:2], marker="*", ms=14, mfc=ORANGE, mec=INK, **marks)
-    return [Picture(made, caption)]
+    marks: Any = {"clip_on": False, "ls": "", "zorder": 4}
+    axes.plot(*solved[:, feasible], marker="o", ms=4, mfc="white", mec=INK, **marks)
+    axes.plot(*solved[:, ~feasible], marker="x", ms=5, color=RED, **marks)
+    axes.plot(*places([result.best])[:2], marker="*", ms=14, mfc=ORANGE, mec=INK, **marks)
+    return [Picture(made, " ".join(words))]
 
 
-def _estimate(result: Result, shown: list[Axis]) -> tuple[list[Array], Array, Array] | None:
-    """A grid through the answer, with the objective and the worst constraint on it. NaN where nothing can be built."""
-    study = result.study
-    if not isinstance(study.subject, ComponentSubject) or "analytic" not in study.subject.models:
-        return None
-    level = study.subject.level("analytic")
-    slow = any(name in study.wanted for name in study.subject.costly(level)) or "waveform" in study.space.fixed
-    side = (SIDE // 2 if slow else SIDE) * (3 - len(shown))
-    best = result.best.step.design
-    grid = np.meshgrid(
-        *(np.union1d(axis.spread(np.linspace(0, 1, side)), axis.place(best[axis.parameter.name])) for axis in shown)
-    )
-    rows = zip(*(each.ravel() for each in grid), strict=True)
-    designs = [best | {a.parameter.name: a.value(x) for a, x in zip(shown, row, strict=True)} for row in rows]
-    anchors = [trial for trial in result.final if trial.solved][-40:]
+def _on_first_model(result: Result) -> list[ScoredDesign]:
+    steps = [step for step in result.steps if step.model == result.models[0] and step.metrics]
+    return [ScoredDesign.of(result.study, step) for step in steps[:_MOST_DOTS]]
 
-    def numbers_of(metrics: Mapping[str, Any]) -> list[Any]:
-        return [as_number(metrics[name], study.traits.get(name)) for name in study.wanted]
 
-    def cheap(design: dict[str, Any]) -> list[Any]:
-        try:
-            metrics = study.subject.evaluate(study.space.values(design), level).metrics
-            return numbers_of(metrics)
-        except (InputError, SolveError, KeyError):
-            return [None] * len(study.wanted)
+def _draw_landscape(axes: Axes, estimate: Landscape, scale: float, text: str) -> list[str]:
+    """As a curve or a map. Returns the sentences that explain it."""
+    grid, values, excess = estimate.grid, scale * estimate.objective, estimate.excess
+    breaks_limits = np.nanmax(excess) > 0
+    if len(grid) == 1:
+        axes.plot(grid[0], values, "--", color=BLUE, lw=0.8)
+        axes.plot(grid[0], np.where(excess <= 0, values, np.nan), color=BLUE, lw=2)
+    else:
+        ends = sorted(scale * end for end in _colour_range(estimate.objective, excess <= 0))
+        levels = MaxNLocator(_BANDS).tick_values(*ends)
+        colour_scale(axes, axes.contourf(*grid, values, levels, cmap=_colours(scale), extend="both"), text)
+        if breaks_limits:
+            axes.contourf(*grid, excess, [0, np.nanmax(excess) + 1], colors="white", alpha=0.62)
+            axes.contour(*grid, excess, [0], colors=INK, linewidths=1)
+    kind, breaking = ("curve", "Dashed") if len(grid) == 1 else ("map", "Pale")
+    words = [f"The {kind} is from the analytic model, corrected to match them."]
+    if breaks_limits:
+        words.append(f"{breaking} parts break a constraint.")
+    if np.isnan(values).any():
+        words.append("Where it is blank, nothing can be built or solved.")
+    return words
 
-    at_anchors, on_grid = (
-        np.array([cheap(each) for each in some], float) for some in ([t.step.design for t in anchors], designs)
-    )
-    truth = np.array([numbers_of(trial.solved.results) for trial in anchors if trial.solved], float)
-    usable = np.isfinite(at_anchors + truth).all(axis=1)
-    if not usable.any() or np.isfinite(on_grid).all(axis=1).sum() < 4:
-        return None
-    spans = np.array([(axis.variable.high - axis.variable.low) or 1.0 for axis in study.space.axes.values()])
-    solved = study.space.rows([t.step.design for t in anchors])[usable] / spans
-    # Interpolating the identity gives each solve's weight at each point of the grid.
-    weights = Interpolant(solved, np.eye(len(solved)), length=CORRECTION_LENGTH)(study.space.rows(designs) / spans)[0]
-    at_anchors, truth = at_anchors[usable], truth[usable]
-    with np.errstate(all="ignore"):
-        by_ratio = on_grid * np.exp(weights @ np.log(truth / at_anchors))
-    corrected = np.where(
-        ((truth > 0) & (at_anchors > 0)).all(axis=0), by_ratio, on_grid + weights @ (truth - at_anchors)
-    )
-    numbers = study.space.columns(study.space.rows(designs)) | dict(zip(study.wanted, corrected.T, strict=True))
-    blank = np.where(np.isfinite(on_grid).all(axis=1), 0.0, np.nan)
-    excess = np.max([blank - 1, *(blank + each.violation(numbers) for each in study.constraints)], axis=0)
-    return list(grid), (blank + study.objectives[0](numbers)).reshape(grid[0].shape), excess.reshape(grid[0].shape)
+
+def _colour_range(objectives: Array, feasible: Array | None = None) -> tuple[float, float]:
+    """The best and the worst that the scale tells apart: of the `feasible` designs, if they can span it."""
+    if feasible is not None and feasible.sum() >= _BANDS:
+        objectives = objectives[feasible]
+    best, worst = np.nanquantile(objectives[np.isfinite(objectives)], [0, _WORST_SHOWN])
+    return best, worst
+
+
+def _colours(scale: float) -> str:
+    """Bright is good."""
+    return "viridis_r" if scale > 0 else "viridis"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
 import matplotlib as mpl
@@ -18,7 +19,10 @@ from emdesign import units
 from emdesign.errors import InputError, SolveError
 
 INK, BLUE, ORANGE, GREEN, RED, GREY = "#1f2933", "#1769aa", "#d9730d", "#2e8540", "#c62828", "#8793a0"
+DPI = 150  # of what is drawn in pixels
 COLOURS = (BLUE, ORANGE, GREEN, RED, "#7b4fa6", "#00838f", GREY)
+_NARROW_COLUMNS = 4  # the most that fit in half a row
+_METADATA = ("Creator", "Date", "Format", "Type")  # of an SVG file, which is left out
 _STYLE: Any = {
     "axes.prop_cycle": f"cycler(color={COLOURS})",
     "axes.spines.right": False,
@@ -45,7 +49,7 @@ class Picture:
 
     @property
     def svg(self) -> str:
-        self.figure.savefig(text := io.StringIO(), format="svg", dpi=150, metadata=dict.fromkeys(_METADATA))
+        self.figure.savefig(text := io.StringIO(), format="svg", dpi=DPI, metadata=dict.fromkeys(_METADATA))
         return text.getvalue()[text.getvalue().index("<svg") :]
 
     @property
@@ -57,9 +61,6 @@ class Picture:
         return "data:image/svg+xml;base64," + base64.b64encode(self.svg.encode(errors="replace")).decode()
 
 
-_METADATA = ("Creator", "Date", "Format", "Type")
-
-
 @dataclass(frozen=True)
 class Grid:
     """A table of texts. Its header may be empty."""
@@ -68,19 +69,42 @@ class Grid:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
 
+    @property
+    def wide(self) -> bool:
+        return len(self.header) > _NARROW_COLUMNS
+
 
 @dataclass(frozen=True)
 class Stack:
     """Tables that stand one above the other, in the place of one."""
 
     grids: Sequence[Grid]
+    wide: bool = False
+
+
+Item = Picture | Grid | Stack
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
-    items: Sequence[Picture | Grid | Stack] = ()
+    items: Sequence[Item] = ()
     notes: Sequence[str] = ()
+
+    @property
+    def shown(self) -> list[Item]:
+        return [item for item in self.items if not isinstance(item, Grid) or item.rows]
+
+    @property
+    def thirds(self) -> int:
+        """How many items at its start take a third of a row, and not half, so that none is left alone in a row."""
+        count = len(list(takewhile(lambda item: not item.wide, self.shown)))
+        return 3 if count >= 3 and count % 2 else 0
+
+
+def joined(title: str, sections: Sequence[Section]) -> Section:
+    items = [item for section in sections for item in section.items]
+    return Section(title, items, [note for section in sections for note in section.notes])
 
 
 @contextmanager
@@ -93,7 +117,7 @@ def styled() -> Iterator[None]:
 def figure(width: float = 4.6, height: float = 3.3, scale: bool = False, **subplot: Any) -> tuple[Figure, Any]:
     """One pair of axes, with room for a colour `scale`. Margins are fixed: a layout engine would draw it all twice."""
     made = Figure((width, height))
-    made.subplots_adjust(0.86 / width, 0.5 / height, 1 - (1.0 if scale else 0.3) / width, 1 - 0.14 / height)
+    made.subplots_adjust(0.86 / width, 0.5 / height, 1 - (1.0 if scale else 0.36) / width, 1 - 0.14 / height)
     return made, made.add_subplot(**subplot)
 
 
@@ -109,7 +133,7 @@ def colour_scale(axes: Axes, shaded: Any, text: str, logarithmic_unit: str = "")
         bar.formatter = EngFormatter(logarithmic_unit)
 
 
-def attempted(title: str, items: Callable[[], Sequence[Picture | Grid]]) -> Section:
+def attempted(title: str, items: Callable[[], Sequence[Item]]) -> Section:
     """A section that needs solves of its own. If one fails, the rest of the report is still worth having."""
     try:
         return Section(title, items())
@@ -120,7 +144,8 @@ def attempted(title: str, items: Callable[[], Sequence[Picture | Grid]]) -> Sect
 def label(name: str, unit: str, magnitude: float) -> tuple[float, str]:
     """The size of the unit in which to plot values of about this magnitude, and the axis's label."""
     size, symbol = units.readable(magnitude, unit)
-    return size, f"{name.replace('_', ' ')} ({symbol})" if symbol else name.replace("_", " ")
+    words = name.replace("_", " ")
+    return size, f"{words} ({symbol})" if symbol else words
 
 
 def logarithmic(axes: Axes, which: str, unit: str = "") -> None:
@@ -129,7 +154,8 @@ def logarithmic(axes: Axes, which: str, unit: str = "") -> None:
     axis = getattr(axes, f"{which}axis")
     low, high = axis.get_view_interval()
     steps: Any = (1.0,) if high > 200 * low else (1.0, 2.0, 5.0) if high > 4 * low else "all"
-    axis.set_major_locator(LogLocator(subs=steps, numticks=7 if which == "y" or high < 2e5 * low else 5))
+    is_crowded = which == "x" and high >= 2e5 * low  # More than six labels do not fit side by side.
+    axis.set_major_locator(LogLocator(subs=steps, numticks=5 if is_crowded else 7))
     axis.set_major_formatter(EngFormatter(unit) if unit else "{x:g}")
     axis.set_minor_locator(NullLocator())
     axes.grid(True)

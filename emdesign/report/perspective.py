@@ -1,19 +1,17 @@
-"""An assembly drawn in three dimensions: shaded facets, painted from the back to the front."""
-
-from itertools import pairwise
+"""An assembly drawn in three dimensions, as shaded facets."""
 
 import numpy as np
-from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from emdesign.arrays import Array
-from emdesign.geometries import Assembly, Part, Winding
-from emdesign.geometries.outline import Outline
-from emdesign.geometries.solids import Extruded, Prism, Solid
-from emdesign.geometries.tiling import Tiling
-from emdesign.geometries.wires import RoundWire, Wire
+from emdesign.geometries import Assembly, Part
+from emdesign.geometries.solids import Extruded, Solid
 from emdesign.materials import Conductor, Core, Dielectric
+from emdesign.report.depth_buffer import NO_FACET, nearest_facets, normals
+from emdesign.report.drawing import is_slender
+from emdesign.report.facets import prism_facets, revolved_facets, winding_facets
+from emdesign.report.page import DPI
 
 MATERIALS = {Core: "#6b7480", Conductor: "#c3c8cf", Dielectric: "#d9d2b0"}
 WIRES = ("#d98036", "#3f8fce", "#58a55c", "#c9b037")
@@ -22,137 +20,82 @@ _TILT, _SWING = np.radians(38), np.radians(-28)  # of the view: above the plane 
 _LIGHT = np.array([-0.35, 0.5, 0.79])  # from the viewer's upper left
 _SHADOW, _LIT = 0.5, 0.7  # a facet's brightness without that light, and what the light adds at most
 _MANY_TURNS = 80  # from which each turn gets fewer facets
-_STEPS_ROUND = 72  # facets round a core
-_STEPS_ALONG = 40  # facets along the part's diagonal. Painting by depth needs them short.
-_DIGITS = 9  # of a metre: corners that are closer than a nanometre are one
-_OPENING = (np.radians(-130), np.radians(-10))  # the azimuths cut out of a core that hides its winding
+_FILL = 0.94  # of the picture's width or height
+_WEDGE = np.radians(-68), np.radians(52)  # what is left out of a core that hides a winding, from the viewer's azimuth
 
 
 def perspective(assembly: Assembly, width: float = 4.6, height: float = 3.3) -> Figure:
     """The picture, `width` by `height` inches."""
-    pieces = [piece for part in assembly.parts for piece in _facets(part)]
-    facets = np.concatenate([quads for quads, _ in pieces]) @ _view(assembly).T
+    view = _view(assembly)
+    pieces = [piece for part in assembly.parts for piece in _pieces(part, view, is_slender(assembly))]
+    facets = np.concatenate([quads for quads, _ in pieces]) @ view.T
     colours = np.concatenate([np.tile(to_rgb(colour), (len(quads), 1)) for quads, colour in pieces])
-    colours = np.clip(colours * _brightness(facets)[:, None], 0, 1)
-    order = np.argsort(facets[:, :, 2].mean(axis=1))
+    colours = (255 * np.clip(colours * _brightness(facets)[:, None], 0, 1)).astype(np.uint8)
+    columns, rows = round(DPI * width), round(DPI * height)
+    seen = nearest_facets(_in_pixels(facets, columns, rows), columns, rows)
+    image = colours.take(seen, axis=0)
+    image[seen == NO_FACET] = 255
     made = Figure((width, height))
-    axes = made.add_axes((0, 0, 1, 1), aspect="equal")
-    shaded = {"facecolors": colours[order], "antialiaseds": False, "linewidths": 0, "rasterized": True}
-    axes.add_collection(PolyCollection(facets[order, :, :2], **shaded))
-    axes.autoscale_view()
+    axes = made.add_axes((0, 0, 1, 1))
+    axes.imshow(image, origin="lower", interpolation="none")
     axes.set_axis_off()
     return made
 
 
+def is_cut_away(assembly: Assembly) -> bool:
+    """Whether the picture leaves some of a region out, to show a winding."""
+    return any(_hides(region.solid, part, is_slender(assembly)) for part in assembly.parts for region in part.regions)
+
+
 def _view(assembly: Assembly) -> Array:
-    """(3, 3): from the assembly's frame to right, up, and towards the viewer. A slender part is laid on its side."""
+    """(3, 3): from the assembly's frame to right, up, and towards the viewer."""
     tilted = np.array([[1, 0, 0], [0, np.sin(_TILT), np.cos(_TILT)], [0, -np.cos(_TILT), np.sin(_TILT)]])
     swung = np.array([[np.cos(_SWING), -np.sin(_SWING), 0], [np.sin(_SWING), np.cos(_SWING), 0], [0, 0, 1]])
-    low, high = assembly.bounds
-    *level, tall = high - low
-    return tilted @ swung @ (np.eye(3)[[2, 0, 1]] if tall > max(level) else np.eye(3))
+    on_its_side = np.array([[0, 0, 1], [0, 1, 0], [-1, 0, 0]])
+    return tilted @ swung @ (on_its_side if is_slender(assembly) else np.eye(3))
+
+
+def _in_pixels(facets: Array, columns: int, rows: int) -> Array:
+    """Scaled to fill the picture, and in its middle."""
+    coordinates = np.ascontiguousarray(facets.reshape(-1, 3).T)
+    low, high = coordinates.min(axis=1), coordinates.max(axis=1)
+    size = high - low
+    scale = _FILL * min(columns / size[0], rows / size[1])
+    middle = np.array([columns / 2, rows / 2, scale * size[2]])
+    return middle + scale * (facets - (low + high) / 2)
 
 
 def _brightness(facets: Array) -> Array:
-    normals = np.cross(facets[:, 2] - facets[:, 0], facets[:, 3] - facets[:, 1])
-    facing = normals * np.sign(normals[:, 2:])
-    lit = facing @ _LIGHT / (np.linalg.norm(normals, axis=1) + np.finfo(float).tiny)
+    normal = normals(facets)
+    facing = normal * np.sign(normal[:, 2:])
+    lit = facing @ _LIGHT / (np.linalg.norm(normal, axis=1) + np.finfo(float).tiny)
     return _SHADOW + _LIT * np.clip(lit, 0, 1)
 
 
-def _facets(part: Part) -> list[tuple[Array, str]]:
-    """Each region's and each winding's quadrilaterals (n, 4, 3), with its colour."""
-    step = np.hypot(2 * part.extent.outer, part.extent.height) / _STEPS_ALONG
-    many = sum(winding.loop_count for winding in part.windings) > _MANY_TURNS
-    pieces = [
-        (_surface(each.solid, step, _hides(each.solid, part)), MATERIALS[type(each.material)]) for each in part.regions
-    ]
-    pieces += [(_tubes(each, step, many), WIRES[k % len(WIRES)]) for k, each in enumerate(part.windings)]
+def _pieces(part: Part, view: Array, on_its_side: bool) -> list[tuple[Array, str]]:
+    """Each region's and each winding's facets where the part lies, with its colour."""
+    x, y, _ = view[2] @ part.pose.frame
+    azimuth = np.arctan2(y, x)
+    pieces = []
+    for region in part.regions:
+        solid, opened = region.solid, _hides(region.solid, part, on_its_side)
+        if isinstance(solid, Extruded):
+            quads = np.concatenate([prism_facets(each, halved=each.top > 0) for each in solid.prisms])
+        else:
+            quads = revolved_facets(solid, (azimuth + _WEDGE[0], azimuth + _WEDGE[1]) if opened else None)
+        pieces.append((quads, MATERIALS[type(region.material)]))
+    coarse = sum(winding.loop_count for winding in part.windings) > _MANY_TURNS
+    pieces += [(winding_facets(each, coarse), WIRES[k % len(WIRES)]) for k, each in enumerate(part.windings)]
     return [(part.pose.place(quads), colour) for quads, colour in pieces]
 
 
-def _hides(solid: Solid, part: Part) -> bool:
-    """Whether it is the part's whole outside, as a pot core or a can is."""
-    return solid.extent.outer == part.extent.outer and solid.extent.height == part.extent.height
-
-
-def _surface(solid: Solid, step: float, opened: bool) -> Array:
-    """If it is `opened`, a wedge is left out and the two faces of the cut are shown."""
-    if isinstance(solid, Extruded):
-        return np.concatenate([_prism(each, step, halved=each.top > 0) for each in solid.prisms])
-    start, end = (_OPENING[1], _OPENING[0] + 2 * np.pi) if opened else (0, 2 * np.pi)
-    angles = np.linspace(start, end, _STEPS_ROUND + 1)
-    quads = [_quads(_swept(_divided(*edge, step)[:, None], angles)) for edge in Tiling([solid.rectangles]).edges]
-    for each in solid.rectangles if opened else ():
-        face = _divided(each.inner, each.outer, step)[:, None] + 1j * _divided(each.bottom, each.top, step)
-        quads += [_quads(_swept(face, angle)) for angle in (start, end)]
-    return np.concatenate(quads)
-
-
-def _prism(prism: Prism, step: float, halved: bool) -> Array:
-    """If it is `halved`, its part in y < 0 is left out, and the face of the cut is shown."""
-    loops = [prism.outline.polygon(step), *([Outline.circle(prism.bore).polygon(step)] if prism.bore else [])]
-    starts, ends = np.concatenate(loops), np.concatenate([np.roll(loop, -1) for loop in loops])
-    front = 0.0 if halved else -np.inf
-    sides = [(start, end) for start, end in zip(starts, ends, strict=True) if (start + end).imag >= 2 * front]
-    quads = []
-    # Between the abscissae of two neighbouring corners, the face is a few trapezoids.
-    for left, right in pairwise(np.unique(starts.real.round(_DIGITS))):
-        middle = (left + right) / 2
-        across = (starts.real < middle) != (ends.real < middle)
-        origins, steps = starts[across, None], (ends - starts)[across, None]
-        y = origins.imag + steps.imag / steps.real * ([left, right] - origins.real)
-        for near, far in y[np.argsort(y.sum(axis=1))].reshape(-1, 2, 2):
-            if far.max() <= front:
-                continue
-            if near.min() < front:
-                sides.append((complex(left), complex(right)))
-            count = int((far - near).max() / step) + 2
-            face = [left, right] + 1j * np.linspace(near.clip(front), far.clip(front), count)
-            quads += [_quads(_lifted(face, z)) for z in (prism.bottom, prism.top)]
-    heights = _divided(prism.bottom, prism.top, step)[:, None]
-    return np.concatenate(quads + [_quads(_lifted(np.array(side), heights)) for side in sides])
-
-
-def _lifted(points: Array, z: Array | float) -> Array:
-    """(…, 3): points x + jy at the heights `z`."""
-    return np.stack(np.broadcast_arrays(points.real, points.imag, z), -1)
-
-
-def _tubes(winding: Winding, step: float, coarse: bool) -> Array:
-    loops = winding.loops()
-    # A straight side gets further points. Between the bends of a circle there is no side, and its facets have no area.
-    bend_points = 3 if loops.sides.any() else 5
-    bends = loops.polygons(bend_points if coarse else 2 * bend_points - 1).reshape(len(loops.bends), 4, -1, 3)
-    pieces = min(int(loops.sides.max() / (2 * step)) + 1, 3 if coarse else 8)
-    sides = np.linspace(bends[:, :, -1], np.roll(bends[:, :, 0], -1, axis=1), pieces + 1, axis=2)[:, :, 1:-1]
-    line = np.concatenate([bends, sides], axis=2).reshape(len(bends), -1, 3)
-
-    normal = np.cross(loops.axes[:, 0], loops.axes[:, 1])[:, None]
-    tangent = np.roll(line, -1, axis=1) - np.roll(line, 1, axis=1)
-    outward = np.cross(tangent / np.linalg.norm(tangent, axis=-1, keepdims=True), normal)
-    rim = _section(winding.conductor, 5 if coarse else 9 if loops.sides.any() else 15)[:, None, None, None]
-    surface = line + rim.real * outward + rim.imag * normal
-    closed = np.concatenate([surface, surface[:, :, :1]], axis=2)
-    return _quads(np.moveaxis(closed, 2, 0))
-
-
-def _section(wire: Wire, points: int) -> Array:
-    """The outline of a wire about its centre, closed. A circle has so many `points`."""
-    if isinstance(wire, RoundWire):
-        return wire.radius * np.exp(2j * np.pi * np.linspace(0, 1, points))
-    return (wire.width * np.array([1, -1, -1, 1, 1]) + 1j * wire.height * np.array([1, 1, -1, -1, 1])) / 2
-
-
-def _divided(start: complex, end: complex, step: float) -> Array:
-    return np.linspace(start, end, int(abs(end - start) / step) + 2)
-
-
-def _swept(points: Array, angles: Array | float) -> Array:
-    """(…, 3): points r + jz, turned about the z axis."""
-    return np.stack(np.broadcast_arrays(points.real * np.cos(angles), points.real * np.sin(angles), points.imag), -1)
-
-
-def _quads(grid: Array) -> Array:
-    """(n, 4, 3): the cells between the points along the first two axes of a grid."""
-    return np.stack([grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]], -2).reshape(-1, 4, 3)
+def _hides(solid: Solid, part: Part, on_its_side: bool) -> bool:
+    """Whether it stands round a winding, as a pot core or a can does, or lies on top of one."""
+    for winding in part.windings:
+        turns = winding.extent
+        for box in solid.section:
+            is_round = box.outer > turns.outer and box.bottom < (turns.bottom + turns.top) / 2 < box.top
+            is_on_top = box.bottom >= turns.top and box.outer > turns.inner
+            if is_round or (is_on_top and not on_its_side):
+                return True
+    return False

@@ -9,17 +9,19 @@ from typing import Any
 from emdesign.errors import InputError, SolveError
 from emdesign.jobs.result import Result, ScoredDesign
 from emdesign.report import prospects, search
-from emdesign.report.agreement import agreement, built_in
+from emdesign.report.accuracy import ACCURACY, agreement, built_in
 from emdesign.report.headline import Headline
 from emdesign.report.lead import verdict_of, with_lead
 from emdesign.report.objective_map import objective_map
-from emdesign.report.page import Grid, Picture, Section, attempted, render
+from emdesign.report.page import Grid, Picture, Section, attempted, joined, render
 from emdesign.report.subjects import subject_sections
-from emdesign.report.values import counted, rows_of, stated
+from emdesign.report.values import counted, in_words, rows_of, stated
+from emdesign.report.wording import counted_noun
 from emdesign.study.subject import Evaluation
 from emdesign.units import shown
 
 MOST_ROWS = 60
+FEWEST_PLOTTED = 4  # solves: fewer show no progress that their table does not
 # By more than this, as a share or in decibels, a stored number and a fresh one contradict each other.
 DRIFT, DRIFT_DB = 2e-3, 0.05
 
@@ -27,33 +29,38 @@ DRIFT, DRIFT_DB = 2e-3, 0.05
 def run_page(result: Result) -> str:
     """The run's own numbers, with plots that are solved now. Where the two disagree, the page says so."""
     drawn, drift = _about_the_design(result)
-    solved_now = not (drift and result.files_unproven)
+    may_draw = not (drift and result.files_unproven)
+    drawn = drawn if may_draw else []
     warnings = list(result.warnings)
     if drift:
-        plots = "The plots are today's" if solved_now else "Plots of the design are left out"
+        plots = "The plots are today's" if may_draw else "Plots of the design are left out"
         warnings.append(
             f"The models, the materials or the study's files have changed since this run: {'; '.join(drift[:4])}. "
             f"The tables of the answer and the solves are the run's own. {plots}. For today's answer, run it again."
         )
     headline = Headline.of(result)
-    lead, *about_the_design = with_lead(headline, drawn if solved_now else [])
+    lead, *about_the_design = with_lead(headline, [each for each in drawn if each.title != ACCURACY])
+    accuracy = [each for each in drawn if each.title == ACCURACY]
+    if not drift:
+        accuracy.append(attempted(ACCURACY, lambda: [agreement(result)]))
     sections = [
         lead,
         Section("The Pareto front", front(result)),
-        _other_designs(result),
         *about_the_design,
+        _other_designs(result),
+        joined(ACCURACY, accuracy),
+        _search(result, may_draw),
         all_figures(result),
-        attempted("The search", lambda: [*(objective_map(result) if solved_now else []), search.convergence(result)]),
-        attempted("How well the models agreed", lambda: [] if drift else agreement(result)),
-        Section("Solves", [_solves(result), failures(step.attempt.failure for step in result.steps)], [effort(result)]),
     ]
-    return render(
-        result.study.title,
-        sections,
-        headline.part,
-        warnings,
-        verdict=verdict_of(headline, drawn if solved_now else [], searched=True),
-    )
+    verdict = verdict_of(headline, drawn, searched=True)
+    return render(result.study.title, sections, headline.summary, warnings, verdict=verdict)
+
+
+def _search(result: Result, may_draw: bool) -> Section:
+    pictures = attempted("", lambda: objective_map(result) if may_draw else [])
+    progress = [search.convergence(result)] if len(result.final) >= FEWEST_PLOTTED else []
+    grids = [_solves(result), failures(step.attempt.failure for step in result.steps)]
+    return joined("The search", [pictures, Section("", [*progress, *grids], [effort(result)])])
 
 
 def effort(result: Result) -> str:
@@ -69,15 +76,12 @@ def all_figures(result: Result) -> Section:
         values_grid(f"Metrics on {result.models[-1]}", result.metrics.known, study.metrics),
         values_grid("Design", result.design | fixed, study.space.units),
     ]
-    return Section("All figures", grids)
+    return Section("All values", grids)
 
 
 def _other_designs(result: Result) -> Section:
     header, *rows = prospects.runners_up(result) or [[]]
-    easing = Grid("What easing a constraint would give, estimated", (), prospects.easing(result))
-    grids = [grid for grid in (Grid("Runners-up", header, rows), easing) if grid.rows]
-    notes = [note for note in (prospects.verdict(result), prospects.at_bounds(result)) if note]
-    return Section("Other designs", grids, notes)
+    return Section("Other designs", [Grid("Runners-up", header, rows)], prospects.sentences(result))
 
 
 def values_grid(caption: str, values: Mapping[str, Any], units: Mapping[str, str]) -> Grid:
@@ -90,7 +94,7 @@ def failures(reasons: Iterable[str | None]) -> Grid:
     for reason, count in Counter(filter(None, reasons)).items():
         kinds[re.sub(r"\b\d[\d.,e+-]* \w+", "", reason)].append((count, reason))
     totals = sorted(((sum(count for count, _ in kind), max(kind)[1]) for kind in kinds.values()), reverse=True)
-    caption = f"{sum(count for count, _ in totals)} designs were refused or failed"
+    caption = f"Refused or failed: {counted_noun(sum(count for count, _ in totals), 'design')}"
     return Grid(caption, ("designs", "for example"), [(str(count), reason) for count, reason in totals[:8]])
 
 
@@ -137,7 +141,7 @@ def designs_grid(caption: str, result: Result, trials: Sequence[ScoredDesign]) -
             state = "front" if id(trial) in ahead else "best" if trial is result.best else state
         cells = (shown(values[name], units.get(name, ""), 4) if name in values else "" for name in names)
         rows.append([str(numbers[id(trial)]), state, *cells])
-    return Grid(caption, ["", "", *names], rows)
+    return Grid(caption, ["", "", *map(in_words, names)], rows)
 
 
 def front(result: Result) -> list[Picture | Grid]:
@@ -147,5 +151,5 @@ def front(result: Result) -> list[Picture | Grid]:
 
 
 def _solves(result: Result) -> Grid:
-    caption = f"On {result.models[-1]}" + f", the last {MOST_ROWS}" * (len(result.final) > MOST_ROWS)
+    caption = f"Designs solved on {result.models[-1]}" + f", the last {MOST_ROWS}" * (len(result.final) > MOST_ROWS)
     return designs_grid(caption, result, result.final[-MOST_ROWS:])

@@ -7,6 +7,8 @@ from typing import Any
 from emdesign.errors import InputError
 from emdesign.filters.subject import FilterEvaluation
 from emdesign.geometries import Component, Winding
+from emdesign.geometries.roles import Role
+from emdesign.geometries.turns import CoaxialTurns
 from emdesign.materials import Conductor, Core
 from emdesign.operation import acceptance
 from emdesign.operation.acceptance import AcceptanceLimit, acceptance_limits
@@ -15,11 +17,19 @@ from emdesign.operation.operation import Operation
 from emdesign.operation.subject import ComponentEvaluation
 from emdesign.operation.tolerances import CoreTolerances
 from emdesign.report.dimensions import dimensioned
-from emdesign.report.headline import in_words
 from emdesign.report.page import Grid, Picture, styled, template
-from emdesign.report.perspective import perspective
-from emdesign.report.values import written
-from emdesign.report.wording import component_words, material_words, millimetres, own_keys, wire_words
+from emdesign.report.perspective import is_cut_away, perspective
+from emdesign.report.values import in_words, written
+from emdesign.report.wording import (
+    component_words,
+    counted_noun,
+    material_words,
+    millimetres,
+    own_keys,
+    shape_name,
+    size_words,
+    wire_words,
+)
 from emdesign.study.parameters import parameters_of
 from emdesign.study.subject import Evaluation
 from emdesign.units import rounded, show
@@ -29,6 +39,10 @@ _PLACES = 5  # of a metre: a winder works to a hundredth of a millimetre at best
 _DIGITS = 3  # of a test limit
 # The keys that the tables of core and windings give in their own words.
 _TOLD = ("core", "shape", "gap", "gaps", "turns", "layers", "strands", "strand_radius", "winding", "bobbin", "parallel")
+_CONNECTIONS = {
+    "common_mode_inductance": "the windings in parallel, fluxes adding",
+    "leakage_inductance": "two windings in series, fluxes opposing",
+}
 
 
 @dataclass(frozen=True)
@@ -74,20 +88,21 @@ def _sheet(title: str, component: Component, tolerances: CoreTolerances, in_serv
     model = FieldModel.named(in_service.model.name, single.assembly) if single is not component else in_service.model
     currents = in_service.winding_currents
     limits = acceptance_limits(single, tolerances, model, currents.peak_current)
+    view = "Cut away, without" if is_cut_away(single.assembly) else "Without"
     pictures = [
-        Picture(dimensioned(single.assembly), "In section, in millimetres."),
-        Picture(perspective(single.assembly, 3.0, 3.4), "Without leads and insulation."),
+        Picture(dimensioned(single.assembly, own_keys(single).get("gap") or 0.0), "Cross-section, in millimetres."),
+        Picture(perspective(single.assembly, 3.0, 3.4), f"{view} leads and insulation."),
     ]
     tables = [_core(single, limits[0]), *_windings(single), _whole(single)]
     service = f"{show(currents.rms_current, 'A', 3)} rms and {show(currents.peak_current, 'A', 3)} peak"
     notes = [
         f"Designed for {service} at {show(float(in_service.frequency[0]), 'Hz')}. Solved on {model.name}.",
-        "The limits hold the tolerances of core and gap, and an allowance for the winding. Measure without the leads.",
+        "The limits allow for the tolerances of the core, the gap and the winding. Measure without the leads.",
         *_untoleranced(single, tolerances),
         *_unconfirmed(single),
         *in_service.warnings,
     ]
-    return BuildSheet(title, component_words(component), pictures, tables, _tests(limits), notes)
+    return BuildSheet(title, component_words(component), pictures, tables, _tests(limits, single.role), notes)
 
 
 def _untoleranced(component: Component, tolerances: CoreTolerances) -> list[str]:
@@ -97,20 +112,25 @@ def _untoleranced(component: Component, tolerances: CoreTolerances) -> list[str]
 
 
 def _unconfirmed(component: Component) -> list[str]:
-    if not getattr(own_keys(component).get("shape"), "name", ""):
+    if not shape_name(component):
         return []
     return ["Not every shape is sold in every material. Confirm this pair with your supplier."]
 
 
 def _core(component: Component, inductance: AcceptanceLimit) -> Grid:
-    keys, cores = own_keys(component), component.assembly.cores
-    if not cores:
+    regions = component.assembly.regions
+    if not regions:
         return Grid("Core", (), [("none", "")])
-    rows = [("shape", keys["shape"].name)] if getattr(keys.get("shape"), "name", "") else []
-    rows += [("material" if len(cores) == 1 else core.name, material_words(core.material)) for core in cores]
-    rows += list(component.build_notes.items())
-    turns = component.assembly.windings[0].turns
-    return Grid("Core", (), [*rows, ("A_L, wound", show(inductance.nominal / turns**2, "H", 3))])
+    rows = [("shape", shape_name(component))] if shape_name(component) else []
+    if len(regions) == 1 and component.assembly.cores:
+        rows.append(("material", material_words(regions[0].material)))
+    else:
+        rows += [(each.name, f"{material_words(each.material)}, {size_words(each.solid.extent)}") for each in regions]
+    rows += component.build_notes.items()
+    if component.assembly.cores:
+        turns = component.assembly.windings[0].turns
+        rows.append(("A_L, wound", show(inductance.nominal / turns**2, "H", 3)))
+    return Grid("Core", (), rows)
 
 
 def _windings(component: Component) -> list[Grid]:
@@ -126,18 +146,25 @@ def _windings(component: Component) -> list[Grid]:
 
 def _winding_rows(winding: Winding) -> tuple[tuple[str, str], ...]:
     conductor, wires = winding.conductor, winding.parallel
-    layers = [str(row.count * conductor.passes) for row in winding.rows[::wires]]
     length = winding.length / wires
-    each = ", each" if wires > 1 else ""
-    return (
-        ("wire", f"{wires} in parallel, of " * (wires > 1) + wire_words(conductor)),
+    in_parallel, each = (f"{wires} in parallel, of ", ", each") if wires > 1 else ("", "")
+    rows = [
+        ("wire", in_parallel + wire_words(conductor)),
         ("turns", str(winding.turns)),
-        (
-            "by layer, outwards",
-            " + ".join(layers) if len(set(layers)) > 1 else f"{len(layers)} × {layers[0]}",
-        ),
+        ("layers", _layers([row.count * conductor.passes for row in winding.rows[::wires]])),
         (f"length{each}", f"{length:.3g} m; cut {rounded(length + LEADS, math.ceil, 2):.3g} m"),
-    )
+    ]
+    if all(isinstance(row, CoaxialTurns) for row in winding.rows):
+        rows.append(("wound size", size_words(winding.extent)))
+    return tuple(rows)
+
+
+def _layers(turns: list[int]) -> str:
+    if len(turns) == 1:
+        return "1"
+    if len(set(turns)) == 1:
+        return f"{len(turns)}, of {counted_noun(turns[0], 'turn')} each"
+    return f"{' + '.join(map(str, turns))} turns, first to last"
 
 
 def _whole(component: Component) -> Grid:
@@ -170,14 +197,14 @@ def _mass(material: Any, volume: float) -> float:
     return material.density * volume if isinstance(material, Core | Conductor) else 0.0
 
 
-def _tests(limits: list[AcceptanceLimit]) -> Grid:
+def _tests(limits: list[AcceptanceLimit], role: Role) -> Grid:
     def bound(value: float | None, unit: str, outwards: Any) -> str:
         return "" if value is None else show(rounded(value, outwards, _DIGITS), unit, _DIGITS)
 
     rows = [
         (
-            in_words(each.quantity).replace("dc resistance", "direct-current resistance"),
-            _conditions(each),
+            in_words(each.quantity).replace("dc resistance", "DC resistance"),
+            _conditions(each, role),
             bound(each.least, each.unit, math.floor),
             show(each.nominal, each.unit, _DIGITS),
             bound(each.most, each.unit, math.ceil),
@@ -185,15 +212,24 @@ def _tests(limits: list[AcceptanceLimit]) -> Grid:
         for each in limits
     ]
     caption = f"Tests, at {acceptance.TEST_TEMPERATURE:g} °C"
-    return Grid(caption, ("quantity", "conditions", "least", "nominal", "most"), rows)
+    return Grid(caption, ("quantity", "conditions", "min.", "nominal", "max."), rows)
 
 
-def _conditions(limit: AcceptanceLimit) -> str:
+def _conditions(limit: AcceptanceLimit, role: Role) -> str:
     if not limit.frequency:
         return "four-wire"
-    connection = {
-        "common_mode_inductance": "the windings in parallel, fluxes adding",
-        "leakage_inductance": "two windings in series, fluxes opposing",
-    }.get(limit.quantity)
-    bias = f"{show(limit.bias, 'A', 3)} of direct load current" if limit.bias else None
-    return ", ".join(filter(None, [show(limit.frequency, "Hz"), show(limit.voltage, "V"), connection, bias]))
+    words = [show(limit.frequency, "Hz"), show(limit.voltage, "V")]
+    if limit.quantity in _CONNECTIONS:
+        words.append(_CONNECTIONS[limit.quantity])
+    elif limit.quantity == "inductance" and role.windings > 1:
+        words.append(_driven(role))
+    if limit.bias:
+        words.append(f"{show(limit.bias, 'A', 3)} DC load current")
+    return ", ".join(words)
+
+
+def _driven(role: Role) -> str:
+    """Which of several coupled windings carry the current."""
+    if not role.magnetising[1:].any():
+        return f"across {in_words(role.names[0])}, with the others open"
+    return f"with currents of {' : '.join(f'{each:g}' for each in role.magnetising)} in the windings"

@@ -2,15 +2,16 @@
 
 import numpy as np
 from matplotlib.collections import LineCollection
-from matplotlib.ticker import FormatStrFormatter
+from matplotlib.ticker import MaxNLocator
 from matplotlib.tri import Triangulation
 
 from emdesign.operation.heating import temperatures_of
 from emdesign.operation.operation import Operation
-from emdesign.report.drawing import MM
+from emdesign.report.drawing import MM, is_slender
 from emdesign.report.page import INK, Picture, colour_scale, figure
 
-_BANDS = 14  # of colour
+_BANDS = 16  # of colour, at most
+_LEAST_SPAN = 0.1  # K, of the colour scale
 _MARGIN = 0.06  # round the part, over its size
 
 
@@ -27,18 +28,23 @@ def temperature_map(at: Operation) -> Picture | None:
     outlines = MM * problem.mesh.p.T[problem.mesh.facets[:, problem.outlines].T]
 
     made, axes = figure(scale=True)
+    order = slice(None, None, -1 if is_slender(at.assembly) else 1)  # of r and z
     low, high = found.field.values.min(), found.field.values.max()
-    levels = np.linspace(low, max(high, low + 0.1), _BANDS + 1)
-    for way in (1, -1):
-        shaded = axes.tricontourf(Triangulation(way * r, z, cells), found.field.values, levels, cmap="YlOrRd")
-        axes.add_collection(LineCollection(list(outlines * [way, 1]), colors=INK, linewidths=0.5))
-    axes.set(xlabel="from the axis (mm)", ylabel="z (mm)")
+    levels = MaxNLocator(_BANDS, steps=[1, 2, 5, 10]).tick_values(low, max(high, low + _LEAST_SPAN))
+    for side in (1, -1):
+        triangles = Triangulation(*(side * r, z)[order], cells)
+        shaded = axes.tricontourf(triangles, found.field.values, levels, cmap="YlOrRd", rasterized=True)
+        lines = (outlines * [side, 1])[..., order]
+        axes.add_collection(LineCollection(list(lines), colors=INK, linewidths=0.5, rasterized=True))
+    across, up = ("r (mm)", "z (mm)")[order]
+    axes.set(xlabel=across, ylabel=up)
     axes.use_sticky_edges = False
     axes.margins(_MARGIN)
     axes.set_aspect("equal", adjustable="datalim")
     colour_scale(axes, shaded, "temperature (°C)")
-    shaded.colorbar.formatter = FormatStrFormatter("%.0f" if high - low > _BANDS else "%.1f")
 
-    of_core = f" and the core's is {found.hot_spots[1]:.0f} °C" * bool(at.assembly.cores)
-    hot_spots = f"In air of {found.air:g} °C, the winding's hot spot is {found.hot_spots[0]:.0f} °C{of_core}."
-    return Picture(made, f"{hot_spots} Each layer of turns is drawn as one sheet.")
+    of_core = f" and the core's is {found.hot_spots[1]:.0f} °C" if at.assembly.cores else ""
+    words = [f"In air of {found.air:g} °C, the winding's hot spot is {found.hot_spots[0]:.0f} °C{of_core}."]
+    if round(found.hot_spots.max()) > round(high):
+        words.append("The picture is an average round the axis, and so a little cooler.")
+    return Picture(made, " ".join([*words, "Each layer of turns is drawn as one sheet."]))

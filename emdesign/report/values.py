@@ -2,10 +2,16 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from emdesign.materials.wire_sizes import SERIES
 from emdesign.units import shown
+
+if TYPE_CHECKING:
+    from emdesign.study.definition import Objective
+
+UNNAMED = "objective"
+_LONGEST_NAME = 36  # characters, which fit along an axis
 
 
 def written(name: str, value: Any, unit: str, digits: int = 5) -> str:
@@ -30,13 +36,24 @@ def stated(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in named.items() if isinstance(value, int | float | str) and value != ""}
 
 
-def goal(objective: Any) -> str:
-    return f"the {'least' if objective.sign > 0 else 'most'} {objective.expression.text}"
+def in_words(expression: str) -> str:
+    return expression.replace("_", " ").replace("*", "×")
+
+
+def objective_name(objective: "Objective") -> str:
+    """Its expression, unless that is too long for a heading or an axis."""
+    text = objective.expression.text
+    return in_words(text) if len(text) <= _LONGEST_NAME else UNNAMED
+
+
+def goal(objective: "Objective") -> str:
+    return f"the {'least' if objective.sign > 0 else 'highest'} {objective_name(objective)}"
 
 
 def percent(share: float) -> str:
     """A signed difference, to no more digits than matter."""
-    return f"{round(100 * share, 3) + 0.0:+.{3 if abs(share) < 1e-3 else 2 if abs(share) < 0.1 else 0}f} %"
+    places = 3 if abs(share) < 1e-3 else 2 if abs(share) < 0.1 else 0
+    return f"{round(100 * share, 3) + 0.0:+.{places}f} %"
 
 
 def counted(counts: Mapping[str, int], form: str) -> str:

@@ -5,8 +5,10 @@ from dataclasses import fields
 from typing import Any
 
 from emdesign.geometries import Component, Winding
+from emdesign.geometries.assembly import Material
+from emdesign.geometries.solids import Rectangle
 from emdesign.geometries.wires import RectangularWire, RoundWire, Wire
-from emdesign.materials import Core
+from emdesign.materials import Conductor, Core
 from emdesign.materials.wire_sizes import SERIES
 from emdesign.units import show
 
@@ -50,17 +52,34 @@ def wire_words(wire: Wire) -> str:
 def core_words(component: Component) -> str:
     materials = dict.fromkeys(material_words(core.material) for core in component.assembly.cores)
     if not materials:
-        return "without a core"
-    keys = own_keys(component)
-    shape = getattr(keys.get("shape"), "name", "")
+        return f"without a core, {size_words(component.assembly.parts[0].extent)} in all"
+    keys, cores = own_keys(component), component.assembly.cores
+    shape = shape_name(component)
     if shape and keys.get("stacks", 1) > 1:
         shape = f"{keys['stacks']} stacked {shape}"
+    if shape:
+        base = f"{shape} in"
+    else:
+        base = f"a {size_words(cores[0].solid.extent)} core of" if len(cores) == 1 else f"{len(cores)} cores of"
     gap = f", with a gap of {show(keys['gap'], 'm', 3)}" if keys.get("gap") else ""
-    return f"on {shape + ' in' if shape else 'a core of'} {' and '.join(materials)}{gap}"
+    return f"on {base} {' and '.join(materials)}{gap}"
 
 
-def material_words(core: Core) -> str:
-    return core.name or f"μr = {core.mu_r.real:g}"
+def shape_name(component: Component) -> str:
+    """Of its core, if that is from a catalogue."""
+    return getattr(own_keys(component).get("shape"), "name", "")
+
+
+def size_words(cylinder: Rectangle) -> str:
+    """The outer diameter, any inner one, and the height."""
+    bore = f"/{millimetres(2 * cylinder.inner)}" if cylinder.inner else ""
+    return f"Ø {millimetres(2 * cylinder.outer)}{bore} × {millimetres(cylinder.height)} mm"
+
+
+def material_words(material: Material) -> str:
+    if isinstance(material, Core):
+        return material.name or f"μr = {material.mu_r.real:g}"
+    return (material.name or "metal") if isinstance(material, Conductor) else "insulator"
 
 
 def own_keys(component: Component) -> dict[str, Any]:
@@ -69,7 +88,7 @@ def own_keys(component: Component) -> dict[str, Any]:
 
 
 def millimetres(length: float) -> str:
-    return f"{1e3 * length:.3g}"
+    return show(1e3 * length, "", 3)
 
 
 def counted_noun(count: int, noun: str) -> str:

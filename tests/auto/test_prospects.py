@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -26,9 +27,9 @@ def test_a_choke_reaches_its_best_known_design_and_keeps_its_prospects(reference
 
     stored = latest(tmp_path)
     assert stored.prospects == result.prospects
-    assert prospects.verdict(stored).startswith("No design is likely to have envelope_volume below 1.8")
+    assert re.fullmatch(r"No design is likely to be better by more than 0\.[1-5] %\.", prospects.verdict(stored))
     assert len(prospects.runners_up(stored)) == 1 + len(turns)
-    assert ["loss <= 0.3 W", "eased by 5 %"] in [row[:2] for row in prospects.easing(stored)]
+    assert any(each.startswith('Relaxing "loss <= 0.3 W" by 5 %') for each in prospects.easing(stored))
 
 
 def test_a_maximum_is_bounded_from_above():

@@ -40,9 +40,11 @@ def test_a_loss_that_is_much_the_cores_is_an_estimate(core_loss, digits):
 def test_parts_in_words():
     sizes = {"turn_gap": 1e-4, "coil_radius": 5e-3}
     rod = Solenoid(turns=12, layers=2, wire_radius=wire_radius("AWG 18"), core=core_from("N87"), **sizes)
-    assert component_words(rod) == "12 turns of AWG 18 (Ø 1.02 mm) copper wire in 2 layers, on a core of N87."
+    wound, core = component_words(rod).split(", on ")
+    assert wound == "12 turns of AWG 18 (Ø 1.02 mm) copper wire in 2 layers"
+    assert core == "a Ø 7.98 × 6.74 mm core of N87."  # 0.5 mm within the wire, and six pitches long
     litz = Solenoid(turns=1, wire_radius=5e-4, strands=60, strand_radius=5e-5, core=None, **sizes)
-    assert component_words(litz) == "1 turn of 60 × 0.1 mm copper litz, without a core."
+    assert component_words(litz) == "1 turn of 60 × 0.1 mm copper litz, without a core, Ø 11/9 × 1 mm in all."
     ring = {"inner_radius": 8e-3, "outer_radius": 13e-3, "height": 6e-3, "core_clearance": 3e-4, "winding_span": 2}
     pair = ChokePair(choke=Choke(turns=7, wire_radius=4e-4, core=Core(100), **ring), distance=0.05)
     assert component_words(pair).startswith("2 parts, each with 2 windings of 7 turns of Ø 0.8 mm copper wire, on")

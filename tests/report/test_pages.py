@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from emdesign import load_study
-from emdesign.report import component, run, sweep
-from emdesign.report.agreement import agreement
+from emdesign.report import component, curves, run, sweep
+from emdesign.report.accuracy import agreement
 from emdesign.report.headline import Headline
 from emdesign.report.objective_map import objective_map
 from emdesign.report.page import figure, logarithmic, styled
@@ -49,7 +49,7 @@ def test_a_front_is_not_called_one_best_design():
 
 
 def test_models_differ_in_decibels_and_not_in_shares_of_them():
-    *_, grid = agreement(load_study("emc_filter").run())
+    grid = agreement(load_study("emc_filter").run())
     assert grid.rows and all(cell.endswith(" dB") for row in grid.rows for cell in row[1:])
 
 
@@ -71,7 +71,7 @@ def test_the_map_covers_an_answer_that_saturates():
 
 def test_a_pair_is_drawn_over_frequency_without_sweeping_both_chokes():
     sections = component.sections(load_study("choke_pair").evaluate("analytic"), None)
-    assert sections[2].title.startswith("One part alone") and len(sections[2].items) == 3
+    assert sections[1].title.startswith("One part alone") and len(sections[1].items) == 3
     assert not any("dotted" in each.caption for each in sections[1].items)  # 50 Hz is below the band
 
 
@@ -102,7 +102,7 @@ def test_an_array_of_frequencies_draws_its_curves():
     html = load_study("power_inductor").evaluate("analytic")._repr_html_()
     assert "N87" in html and re.search(r"\(AWG \d+\)", html)
     band = load_study("solenoid").evaluate("analytic", frequency=np.geomspace(1e6, 1e3, 7))
-    inductance, _ = component.over_its_frequencies(band)
+    inductance, _ = curves.over_its_frequencies(band)
     x, y = inductance.figure.axes[0].lines[0].get_data()
     assert x == pytest.approx(np.geomspace(1e3, 1e6, 7))
     assert y == pytest.approx(1e6 * band.metrics["inductance"][::-1])

@@ -48,7 +48,7 @@ def test_the_limits_of_a_toroid():
 def test_the_sheet_says_what_to_wind(tmp_path):
     page = emdesign.load_study(TOROID).export(tmp_path / "sheet.html").read_text(encoding="utf-8")
     cells = dict(re.findall(r"<tr><td>([^<]*)</td><td>([^<]*)</td></tr>", page))
-    assert cells["by layer, outwards"] == "16 + 15"
+    assert cells["layers"] == "16 + 15 turns, first to last"
     assert cells["length"] == f"{LENGTH:.3g} m; cut 1.3 m"
     grams = 5e6 * math.pi * (13**2 - 8**2) * 10e-9 + 8.89e6 * LENGTH * math.pi * 0.4e-3**2
     assert cells["mass of core and metal"] == f"{grams:.3g} g"

@@ -185,7 +185,7 @@ class Auto:
                     yield self._requests(self.levels, points[start : start + self.jobs])
                 continue
             elif point is None and (point := self._look_elsewhere()) is None:
-                self.reason = "no further solve is expected to pay"
+                self.reason = "further solves are unlikely to find a better design"
                 return
             if max(self.forecast.predictor.depths) < len(self.levels):
                 levels = [self.problem.last]

@@ -75,7 +75,7 @@ class CatalogueSearch:
                 rows, in_vain = _ranks(shortlist.expected).argsort()[:1], in_vain + 1
             designs = self._inside_constraints(shortlist)[rows[: min(self.jobs, self.left)]]
             if not len(designs := designs[~self._is_solved(designs, self.problem.last, 1e-6)]):
-                self.reason = "no further solve is expected to pay"
+                self.reason = "further solves are unlikely to find a better design"
                 break
             unchecked = designs[~self._is_solved(designs, 0, REACH)]
             if self.problem.last and len(unchecked) and len(self.corrections.designs[0]) < MOST_CHEAP:

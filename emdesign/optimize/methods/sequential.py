@@ -109,7 +109,7 @@ def _sequence(fit: Fit, criterion: Criterion) -> str:
         for level in fit.levels:
             search.solve(level, search.points(fit.space.designs(best)))
     _meet_constraints(fit)
-    return "no further solve is expected to pay" if idle else "the budget is all but spent"
+    return "further solves are unlikely to find a better design" if idle else "the budget is nearly spent"
 
 
 def _meet_constraints(fit: Fit) -> None:
