@@ -1,11 +1,10 @@
-"""Worker processes, in which a crash or a hang costs one task, and the time limit of a task.
+"""Worker processes, in which a crash or a hang costs one task.
 
 Studies and `emdesign.minimize` both solve through a `WorkerPool`.
 """
 
 import faulthandler
 import os
-import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +14,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from emdesign.errors import InputError
+from emdesign.time_limits import end_descendants, in_own_worker
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
@@ -22,55 +22,6 @@ Answer = TypeVar("Answer")
 GRACE = 2.0  # seconds past the time limit, after which a task that cannot be interrupted loses its process
 _WATCH_INTERVAL = 0.2  # seconds between a worker's looks at its driver: too short to notice, and nearly free
 _WORKER_DIED = ("TerminatedWorkerError", "KilledWorker")  # the exceptions of joblib and of Dask
-
-_in_own_worker = threading.Event()  # set where every child process is a task's
-spared: set[int] = set()  # the ids of child processes that clean up after this one, and so must outlive it
-
-
-@dataclass(frozen=True)
-class Deadline:
-    """The time limit of the task that is under way."""
-
-    limit: float
-    end: float  # by `time.monotonic`
-
-    @property
-    def error(self) -> TimeoutError:
-        return TimeoutError(f"the solve passed its time limit of {self.limit:g} s.")
-
-
-current_deadline: ContextVar[Deadline | None] = ContextVar("current_deadline", default=None)
-
-
-@contextmanager
-def time_limited(limit: float | None) -> Iterator[None]:
-    """Raise `TimeoutError` in the block after `limit` seconds.
-
-    Only the main thread can be interrupted, and not on Windows. Elsewhere a program that the block runs keeps to
-    `current_deadline`, and other code is ended with its worker.
-    """
-    if limit is None:
-        yield
-        return
-    deadline = Deadline(limit, time.monotonic() + limit)
-    interruptible = hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
-
-    def expire(*_: object) -> None:
-        if _in_own_worker.is_set():
-            end_descendants(os.getpid())
-        raise deadline.error
-
-    outer = current_deadline.set(deadline)
-    if interruptible:
-        handler = signal.signal(signal.SIGALRM, expire)
-        signal.setitimer(signal.ITIMER_REAL, limit)
-    try:
-        yield
-    finally:
-        if interruptible:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            signal.signal(signal.SIGALRM, handler)
-        current_deadline.reset(outer)
 
 
 class WorkerNeeded(BaseException):
@@ -94,17 +45,6 @@ def require_worker() -> None:
     """To be called before a step that may take the process down."""
     if _is_driver.get():
         raise WorkerNeeded
-
-
-def end_descendants(pid: int) -> None:
-    """Kill the processes that this one has started, and theirs."""
-    import psutil
-
-    with suppress(psutil.NoSuchProcess):
-        for descendant in psutil.Process(pid).children(recursive=True):
-            if descendant.pid not in spared:
-                with suppress(psutil.Error):
-                    descendant.kill()
 
 
 def check_jobs(jobs: int | None) -> None:
@@ -135,7 +75,7 @@ class WorkerPool(Generic[Task, Answer]):
     def answers(self, batches: Sequence[Sequence[Task]]) -> Iterator[list[Answer]]:
         """Each batch's answers, as they finish.
 
-        When a worker dies, the tasks that were under way are tried one at a time to find the guilty one.
+        When a worker dies, the tasks that were under way are tried one at a time to find the one that crashes.
         """
         suspects: list[Task] = []
         waiting = dict(enumerate(batches))
@@ -201,5 +141,5 @@ def _follow(driver_pid: int) -> None:
         end_descendants(os.getpid())
         os._exit(1)
 
-    _in_own_worker.set()
+    in_own_worker.set()
     threading.Thread(target=watch, daemon=True).start()

@@ -11,7 +11,7 @@ from shutil import which
 from tempfile import TemporaryFile
 
 from emdesign.errors import SolveError
-from emdesign.processes import current_deadline, end_descendants, spared
+from emdesign.time_limits import current_deadline, end_descendants, spared
 
 # Waits until its input closes, which happens however our process ends, and then kills its own process group.
 _GUARD = ["/bin/sh", "-c", "read line; kill -s KILL 0"]

@@ -11,10 +11,11 @@ import numpy as np
 
 from emdesign.errors import BuildError, InputError, SolveError
 from emdesign.jobs.ledger import SolveRecord
-from emdesign.processes import WorkerNeeded, WorkerPool, as_driver, check_jobs, time_limited
+from emdesign.processes import WorkerNeeded, WorkerPool, as_driver, check_jobs
 from emdesign.study.parameters import Values
 from emdesign.study.subject import Level
 from emdesign.threads import one_thread
+from emdesign.time_limits import time_limited
 
 # Nominal seconds: of the solves that travel and are stored together, of the cheapest solve worth sending,
 # and of the work that pays for starting workers.

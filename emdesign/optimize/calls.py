@@ -8,7 +8,8 @@ from typing import Any
 
 from emdesign.arrays import Array
 from emdesign.errors import InputError
-from emdesign.processes import WorkerPool, check_jobs, time_limited
+from emdesign.processes import WorkerPool, check_jobs
+from emdesign.time_limits import time_limited
 
 
 @dataclass(frozen=True)

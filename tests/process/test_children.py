@@ -11,8 +11,8 @@ import psutil
 import pytest
 
 from emdesign import SolveError, load_study
-from emdesign.processes import time_limited
 from emdesign.programs import run_program
+from emdesign.time_limits import time_limited
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the wrappers are Unix scripts")
 
