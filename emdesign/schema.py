@@ -7,8 +7,8 @@ from emdesign.filters.places import PlaceTable, ShapeTable
 from emdesign.filters.settings import FilterTable
 from emdesign.geometries import KINDS
 from emdesign.keys import json_schema
-from emdesign.operation.calibration import CalibrationSettings
 from emdesign.operation.operating_point import OperatingPoint
+from emdesign.operation.samples import CalibrationSettings
 from emdesign.operation.tolerances import CoreTolerances
 from emdesign.optimize.methods import METHODS
 from emdesign.sampling import PLANS

@@ -76,7 +76,9 @@ def acceptance_limits(
 def _test_frequency(slow: Corners, inductance: str) -> float:
     """The highest at which the reading is still the low-frequency inductance."""
     resonance = slow.value("self_resonance") if "self_resonance" in slow.known else None
-    highest = min(_MOST_REACTANCE / (2 * math.pi * slow.value(inductance)), (resonance or math.inf) / _BELOW_RESONANCE)
+    by_reactance = _MOST_REACTANCE / (2 * math.pi * slow.value(inductance))
+    by_resonance = (resonance or math.inf) / _BELOW_RESONANCE
+    highest = min(by_reactance, by_resonance)
     return next((each for each in _METER_FREQUENCIES if each <= highest), _METER_FREQUENCIES[-1])
 
 
@@ -84,9 +86,14 @@ def _inductance_limit(corners: Corners, name: str) -> AcceptanceLimit:
     at, nominal = corners.nominal.hardest, corners.value(name)
     frequency = float(at.frequency[0])
     least, most = corners.extremes(name)
-    per_ampere = math.sqrt(2) * np.abs(at.response.section_flux_density[0] @ at.role.magnetising).max()
-    reactance = 2 * math.pi * frequency * at.fundamental(at.response.inductance, at.role.magnetising)[0]
-    small = (each for each in _METER_VOLTAGES if each / reactance * per_ampere <= _SMALL_FLUX_DENSITY)
     allowance = LEAKAGE_ALLOWANCE if "leakage" in name else INDUCTANCE_ALLOWANCE
-    least, most = least * (1 - allowance), most * (1 + allowance)
-    return AcceptanceLimit(name, "H", nominal, least, most, frequency, next(small, _METER_VOLTAGES[-1]))
+    least *= 1 - allowance
+    most *= 1 + allowance
+
+    flux_densities = at.response.section_flux_density[0] @ at.role.magnetising
+    per_ampere = math.sqrt(2) * np.abs(flux_densities).max()
+    inductance = at.fundamental(at.response.inductance, at.role.magnetising)[0]
+    per_volt = per_ampere / (2 * math.pi * frequency * inductance)
+    small = [voltage for voltage in _METER_VOLTAGES if voltage * per_volt <= _SMALL_FLUX_DENSITY]
+    voltage = max(small, default=min(_METER_VOLTAGES))
+    return AcceptanceLimit(name, "H", nominal, least, most, frequency, voltage)

@@ -79,11 +79,8 @@ class Builder:
 
     def complete(self, given: Collection[str]) -> None:
         brought = self._brought_by(given)
-        require(
-            self.label,
-            self._shape,
-            {*given, *brought, *(group for group, names in self._tables.names.items() if names)},
-        )
+        groups = [group for group, names in self._tables.names.items() if names]
+        require(self.label, self._shape, {*given, *brought, *groups})
         for point in self.points:
             keys = {*given, *point}
             require("[operating_point]", self._point, keys)
@@ -128,7 +125,8 @@ class Builder:
 
     def point(self, values: Values, index: int = 0) -> OperatingPoint:
         """One of the listed `points`. What the values hold counts for them all."""
-        given = {**self.points[index], **{name: value for name, value in values.items() if name in self._point}}
+        shared = {name: value for name, value in values.items() if name in self._point}
+        given = {**self.points[index], **shared}
         if given.get("converter"):
             self._check_converter(given, values)
         if "waveform" in given:

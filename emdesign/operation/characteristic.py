@@ -16,7 +16,11 @@ from emdesign.solvers import Response
 
 # Of the field Jₛ/μr: close round the knee, and from there to where any core is as air.
 _FIELDS = np.concatenate([[0.0], np.geomspace(0.01, 30, 110, endpoint=False), np.geomspace(30, 1e7, 40)])
+# Gauss–Chebyshev nodes and weights of the second kind, close enough to find a ferrite's knee within a swing.
 _CYCLE_POINTS = 200
+_ANGLES = np.pi * np.arange(1, _CYCLE_POINTS + 1) / (_CYCLE_POINTS + 1)
+_COSINES = np.cos(_ANGLES)
+_WEIGHTS = 2 / (_CYCLE_POINTS + 1) * np.sin(_ANGLES) ** 2
 
 
 @dataclass(frozen=True)
@@ -30,11 +34,13 @@ class BiasTable:
 
     @property
     def linkage(self) -> Linkage:
-        steps = (self.current[1:] - self.current[:-1]) * np.sqrt(self.inductance[1:] * self.inductance[:-1])
-        linkage = steps.cumsum()
-        return Linkage(
-            np.concatenate([-self.current[:0:-1], self.current]), np.concatenate([-linkage[::-1], [0.0], linkage])
-        )
+        current, inductance = self.current, self.inductance
+        means = np.sqrt(inductance[1:] * inductance[:-1])
+        linkage = ((current[1:] - current[:-1]) * means).cumsum()
+        # It is odd in the current.
+        both_currents = np.concatenate([-current[:0:-1], current])
+        both_linkages = np.concatenate([-linkage[::-1], [0.0], linkage])
+        return Linkage(both_currents, both_linkages)
 
     def as_linear(self, current: Array) -> Array:
         """`linear_current`, for currents of either sign."""
@@ -78,9 +84,6 @@ def cycle_points(trough: Array, crest: Array) -> tuple[Array, Array]:
 
     The fundamental of a sine's flux sees the response about middle + amplitude·x, weighted by (2/π)·√(1 − x²).
     """
-    return abs((crest + trough)[:, None] / 2 + (crest - trough)[:, None] / 2 * _COSINES), _WEIGHTS
-
-
-# Gauss–Chebyshev nodes and weights of the second kind.
-_ANGLES = np.pi * np.arange(1, _CYCLE_POINTS + 1) / (_CYCLE_POINTS + 1)
-_COSINES, _WEIGHTS = np.cos(_ANGLES), 2 / (_CYCLE_POINTS + 1) * np.sin(_ANGLES) ** 2
+    middle = (crest + trough)[:, None] / 2
+    amplitude = (crest - trough)[:, None] / 2
+    return abs(middle + amplitude * _COSINES), _WEIGHTS

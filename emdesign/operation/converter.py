@@ -30,7 +30,8 @@ _ORDERS = np.array([2, 3, 4, 5, 7, 10, 16, 32, 80, 256.0])
 _RAMP = np.linspace(0, 1, 25)
 _RAMP_WEIGHTS = np.convolve(np.diff(_RAMP), [0.5, 0.5])  # the trapezoidal rule
 _STRAIGHT = 5e-4  # of the ripple: a ramp that bows less is a straight line
-_NEWTON_STEPS, _MOST_STEPS, _SETTLED = 8, 80, 3e-5
+_NEWTON_STEPS, _MOST_STEPS = 8, 80  # Newton's method needs fewer unless a knee traps it. Bisection then takes over.
+_SETTLED = 3e-5  # relative: well within what a ramp's points resolve
 # A quarter of the line cycle is searched for the largest ripple at 48 moments, and its loss is taken at every sixth.
 _LINE_ANGLES, _LOSS_STRIDE = np.linspace(np.pi / 2, 0, 48, endpoint=False), 6
 _HALF_SINE = np.linspace(0, 1, 65)
@@ -82,8 +83,11 @@ class Converter:
     def moments(self) -> tuple[Array, Array, Array]:
         """(M,) each: the mean current, the share of continuous conduction in which it rises, and Δλ."""
         line = math.sqrt(2) * np.sin(_LINE_ANGLES) if self.topology == "pfc" else np.ones(1)
-        supply, output = self.input_voltage * line, self.output_voltage
-        drawn, delivered = self.output_power / self.input_voltage * line, self.output_power / output
+        supply = self.input_voltage * line
+        output = self.output_voltage
+        drawn = self.output_power / self.input_voltage * line
+        delivered = self.output_power / output
+        # The mean current, and the voltages across the part while that rises and while it falls
         if self.topology == "buck":
             mean, rising, falling = delivered * line, supply - output, output * line
         elif self.topology == "buck-boost":
@@ -112,7 +116,6 @@ class Converter:
         """In windings that carry the converter's current in the `pattern` (W,)."""
         ramps, conduction = self._ramps(part)
         mean, duty, _ = self.moments
-        ripple, peak = float((ramps[:, -1] - ramps[:, 0]).max()), float(ramps.max())
         moments = range(0, len(mean), _LOSS_STRIDE)
         # The trapezoidal rule from the crest to the zero crossing, where there is no ripple.
         shares = [(1 if moment else 0.5) / len(moments) for moment in moments] if len(mean) > 1 else [1.0]
@@ -125,7 +128,8 @@ class Converter:
         direct = 2 / math.pi * mean[0]
         rms = math.sqrt(mean[0] ** 2 / 2 - direct**2)
         line = AlternatingCurrent(pattern, rms, direct * pattern, _RECTIFIED, self._line_order)
-        return WindingCurrents(direct * pattern, (*alternating, line), ripple, peak)
+        ripples = ramps[:, -1] - ramps[:, 0]
+        return WindingCurrents(direct * pattern, (*alternating, line), float(ripples.max()), float(ramps.max()))
 
     def _ramps(self, part: Linkage) -> tuple[Array, Array]:
         """The current (M, N) at equal steps of the rise, and the share (M,) of the period in which it flows."""
@@ -134,8 +138,10 @@ class Converter:
 
         def continuous(below: Array) -> tuple[Array, Array]:
             """The ramps with this share of Δλ below the mean's linkage, and a step from d(mean)/d(share) = −ripple."""
-            ramps = np.interp(middle[:, None] + swing[:, None] * (_RAMP - below[:, None]), part.linkage, part.current)
-            return ramps, (ramps @ _RAMP_WEIGHTS - mean) / (ramps[:, -1] - ramps[:, 0])
+            linkage = middle[:, None] + swing[:, None] * (_RAMP - below[:, None])
+            ramps = np.interp(linkage, part.linkage, part.current)
+            ripple = ramps[:, -1] - ramps[:, 0]
+            return ramps, (ramps @ _RAMP_WEIGHTS - mean) / ripple
 
         ramps, _ = _newton(continuous, np.full(len(mean), 0.5))
         conduction = np.ones(len(mean))
@@ -149,9 +155,12 @@ def _discontinuous(part: Linkage, mean: Array, swing: Array) -> tuple[Array, Arr
 
     def from_zero(conduction: Array) -> tuple[Array, Array]:
         """The step is taken in logarithms, which makes it exact for a linear part."""
-        ramps = np.interp((conduction * swing)[:, None] * _RAMP, part.linkage, part.current)
+        linkage = (conduction * swing)[:, None] * _RAMP
+        ramps = np.interp(linkage, part.linkage, part.current)
         while_flowing = ramps @ _RAMP_WEIGHTS
-        return ramps, conduction * ((mean / (conduction * while_flowing)) ** (while_flowing / ramps[:, -1]) - 1)
+        shortfall = mean / (conduction * while_flowing)
+        exponent = while_flowing / ramps[:, -1]
+        return ramps, conduction * (shortfall**exponent - 1)
 
     return _newton(from_zero, np.full(len(mean), 0.5))
 
@@ -164,9 +173,13 @@ def _newton(stepped: Callable[[Array], tuple[Array, Array]], share: Array) -> tu
         settled = np.minimum(abs(step), high - low) < _SETTLED * share
         if settled.all():
             return ramps, share
-        low, high = np.where(step > 0, share, low), np.where(step > 0, high, share)
-        trusted = (low < share + step) & (share + step < high) & (count < _NEWTON_STEPS)
-        share = np.where(settled, share, np.where(trusted, share + step, (low + high) / 2))
+        is_short = step > 0
+        low = np.where(is_short, share, low)
+        high = np.where(is_short, high, share)
+        proposed = share + step
+        trusted = (low < proposed) & (proposed < high) & (count < _NEWTON_STEPS)
+        following = np.where(trusted, proposed, (low + high) / 2)
+        share = np.where(settled, share, following)
     raise SolveError("the converter's current does not settle.")
 
 
@@ -176,9 +189,12 @@ def _cycle(ramp: Array, duty: float, conduction: float) -> tuple[Waveform, float
     if conduction == 1:
         straight = triangle(duty)
     else:
-        straight = Waveform.through(np.array([0, duty * conduction, conduction, 1]), np.array([-1, 1, -1, -1.0]))
+        corners = np.array([0, duty * conduction, conduction, 1])
+        straight = Waveform.through(corners, np.array([-1, 1, -1, -1.0]))
     if abs(ramp - ramp[0] - ripple * _RAMP).max() < _STRAIGHT * ripple:
         return straight, straight.rms * ripple / 2, straight
     times = conduction * np.concatenate([duty * _RAMP, duty + (1 - duty) * _RAMP[1:]])
-    bowed = Waveform.through(np.append(times, max(times[-1], 1)), np.concatenate([ramp, ramp[-2::-1], ramp[:1]]))
+    times = np.append(times, max(times[-1], 1))
+    up_and_down = np.concatenate([ramp, ramp[-2::-1], ramp[:1]])
+    bowed = Waveform.through(times, up_and_down)
     return bowed, bowed.rms, straight

@@ -16,6 +16,7 @@ from emdesign.operation.waveform import Waveform
 FUNDAMENTAL = np.ones(1)
 # A model is solved once in each band of harmonics. Up to the eighth, every harmonic has a band of its own.
 _SINGLE_HARMONICS, _NARROW_BAND, _WIDE_BAND = 8.2, 1.125, 1.5
+_ABOVE_FUNDAMENTAL = 1.5  # times its order: half way to the second harmonic
 _NEGLIGIBLE = 1e-6  # of the loss. A band with less is interpolated between the others.
 _HIGHEST_SOLVED = 1e8  # Hz: as far as the models are checked. Above it, resistance follows its trend.
 
@@ -65,7 +66,7 @@ class AlternatingCurrent:
             return self.order
         orders, shares = self.harmonics
         lossiest = float(orders[np.argmax(shares * orders)])
-        return lossiest if lossiest > 1.5 * self.order else self.order
+        return lossiest if lossiest > _ABOVE_FUNDAMENTAL * self.order else self.order
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,13 +124,15 @@ def orders_to_solve(alternating: Iterable[AlternatingCurrent], frequency: Array)
         return FUNDAMENTAL
     orders = np.concatenate([each.harmonics[0] for each in currents])
     # Resistance grows roughly as the frequency does.
-    weights = np.concatenate([each.harmonics[1] * each.share * (each.rms**2 or 1.0) for each in currents]) * orders
+    squares = [each.harmonics[1] * each.share * (each.rms**2 or 1.0) for each in currents]
+    weights = np.concatenate(squares) * orders
     narrow = np.log(np.minimum(orders, _SINGLE_HARMONICS)) / math.log(_NARROW_BAND)
     wide = np.log(np.maximum(orders / _SINGLE_HARMONICS, 1)) / math.log(_WIDE_BAND)
     bands, band = np.unique(np.round(narrow + wide), return_inverse=True)
     totals = np.bincount(band, weights)
     centres = np.bincount(band, weights * orders) / totals
-    return within_reach(centres[(totals > _NEGLIGIBLE * totals.sum()) & (bands != 0)], frequency)
+    adds_loss = totals > _NEGLIGIBLE * totals.sum()
+    return within_reach(centres[adds_loss & (bands != 0)], frequency)
 
 
 def within_reach(orders: Array, frequency: Array) -> Array:

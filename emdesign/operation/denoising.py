@@ -5,6 +5,7 @@ corner only where the data prove one: a linear spline whose knots are added and 
 """
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -13,8 +14,12 @@ from emdesign.arrays import Array
 _MEDIAN_TO_SIGMA = 1 / 0.6745  # for normal noise
 # In samples. The shortest outlasts the correlation of an oscilloscope that samples at ten times its bandwidth.
 _LAGS = range(4, 33)
-_BLOCK, _CURVED = 8, 12
-_SAMPLES_FOR_NOISE = 20_000
+_BLOCK = 8  # samples, in whose mean correlated noise is measured
+# A smooth curve's second differences grow as the square of the lag: 16 times from one to four, and 4 times from there
+# to eight. Noise does not grow so much.
+_CURVED_TO_FOUR, _CURVED_TO_EIGHT = 12, 3.5
+_SAMPLES_FOR_NOISE = 20_000  # which give its rms to about a per cent
+_ROUNDING = 1e-9  # of the swing
 _FEWEST_LEVELS = 16  # Fewer are a square wave's own, and not a converter's steps.
 _SIGNIFICANT = 4.5  # standard deviations, which noise alone reaches about once in 150,000 tries
 _MOST_ROUNDS, _REVISIONS = 60, 3
@@ -31,18 +36,19 @@ def noise_of(samples: Array) -> tuple[float, float]:
     step = float(np.diff(levels).min()) if _FEWEST_LEVELS <= len(levels) <= len(samples) / 4 else 0.0
     quantisation = step / math.sqrt(12) if step * _FEWEST_LEVELS <= np.ptp(levels) else 0.0
     roughness = _roughness(samples, _LAGS)
-    # A smooth curve's second differences grow as the square of the lag, sixteenfold from one to four.
-    if roughness > _CURVED * _roughness(samples, range(1, 2)) and _roughness(samples, range(8, 9)) > 3.5 * roughness:
+    grows_from_one = roughness > _CURVED_TO_FOUR * _roughness(samples, [1])
+    if grows_from_one and _roughness(samples, [8]) > _CURVED_TO_EIGHT * roughness:
         roughness = 0.0
     single = max(roughness, quantisation)
     blocks = samples[: len(samples) // _BLOCK * _BLOCK].reshape(-1, _BLOCK).mean(axis=1)
-    if single < 1e-9 * np.ptp(levels):
+    if single < _ROUNDING * np.ptp(levels):
         return 0.0, 0.0
     # Noise can be no more than wholly correlated within a block. The rest is the signal's curvature.
     return single, math.sqrt(_BLOCK) * min(_roughness(blocks, range(1, 5)), single)
 
 
-def _roughness(samples: Array, lags: range) -> float:
+def _roughness(samples: Array, lags: Iterable[int]) -> float:
+    """The rms of the white noise that has the least of these lags' median second differences. Their variance is 6σ²."""
     differences = (samples[2 * lag :] - 2 * samples[lag:-lag] + samples[: -2 * lag] for lag in lags)
     medians = [np.median(abs(each)) for each in differences if len(each) > len(samples) * 3 / 4]
     return float(min(medians, default=0.0)) * _MEDIAN_TO_SIGMA / math.sqrt(6)
@@ -83,8 +89,10 @@ def _fitted(samples: Array, knots: Array) -> Array:
     def summed(at_start: Array, at_end: Array) -> Array:
         return np.bincount(segment, at_start, len(knots)) + np.bincount(segment + 1, at_end, len(knots))
 
-    gram = np.array([summed(falling**2, rising**2), np.bincount(segment, falling * rising, len(knots))])
-    return np.asarray(solveh_banded(gram, summed(falling * samples, rising * samples), lower=True))
+    diagonal = summed(falling**2, rising**2)
+    beside = np.bincount(segment, falling * rising, len(knots))
+    moments = summed(falling * samples, rising * samples)
+    return np.asarray(solveh_banded(np.array([diagonal, beside]), moments, lower=True))
 
 
 def _proven_corners(samples: Array, knots: Array, threshold: float) -> Array:
@@ -93,11 +101,13 @@ def _proven_corners(samples: Array, knots: Array, threshold: float) -> Array:
     counts = np.bincount(segment)
     centred = before - (counts[segment] - 1) / 2
     slopes = np.bincount(segment, centred * samples) / np.maximum(np.bincount(segment, centred**2), 0.5)
-    residual = samples - (np.bincount(segment, samples) / counts)[segment] - slopes[segment] * centred
+    means = np.bincount(segment, samples) / counts
+    residual = samples - means[segment] - slopes[segment] * centred
     # Summing twice gives the residual's product with the hinge max(corner − sample, 0), for every corner at once.
     product = np.append(0, residual.cumsum().cumsum()[:-1])
     # The hinge's squared norm, without the part that is a straight line.
-    count, beyond = counts[segment].astype(float), counts[segment] - 1.0 - before
+    count = counts[segment].astype(float)
+    beyond = count - 1 - before
     norm = before * (before + 1.0) * beyond * (beyond + 1) * (2 * before * beyond + count + 1)
     norm /= 6 * count * np.maximum(count**2 - 1, 1)
     match = np.where(norm > 0, abs(product) / np.sqrt(np.maximum(norm, 1e-300)), 0)

@@ -1,5 +1,6 @@
 """Several operating points of one part: how a study lists them, and the worst of their metrics."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
@@ -35,13 +36,15 @@ def listed_points(written: Values, read: Callable[[Values], dict[str, Any]]) -> 
     expanded: list[dict[str, Any]] = []
     for table in tables:
         # What is set for all points replaces each one's own.
-        merged = {key: each for key, each in table.items() if key.casefold() not in map(str.casefold, shared)} | shared
+        replaced = {key.casefold() for key in shared}
+        merged = {key: each for key, each in table.items() if key.casefold() not in replaced} | shared
         choices = [each if isinstance(each, list) and each else [each] for each in merged.values()]
-        if len(expanded) + np.prod([len(each) for each in choices], dtype=float) > MOST_POINTS:
+        if len(expanded) + math.prod(map(len, choices)) > MOST_POINTS:
             raise InputError(f"the operating points number more than the limit of {MOST_POINTS}.")
         expanded += [dict(zip(merged, values, strict=True)) for values in product(*choices)]
     alike = {key: each for key, each in expanded[0].items() if all(other.get(key) == each for other in expanded)}
-    return read(alike), [read({key: table[key] for key in table if key not in alike}) for table in expanded]
+    own = [{key: table[key] for key in table if key not in alike} for table in expanded]
+    return read(alike), [read(table) for table in own]
 
 
 def name_at(metric: str, index: int) -> str:

@@ -12,7 +12,9 @@ from emdesign.processes import require_worker
 from emdesign.solvers import Resolution, Response, registry
 from emdesign.study.parameters import spelling
 
+# Nominal, as shares of a solver's own. A linear model is spared the solves along the B–H curve.
 _COSTS = {"coarse": 0.4, "normal": 1.0, "fine": 4.0}
+_LINEAR_COST = 0.5
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,8 @@ class FieldModel:
 
     @cached_property
     def name(self) -> str:
-        return ":".join([self.family, *[self.resolution] * (self.resolution != "normal"), *["linear"] * self.linear])
+        resolution = "" if self.resolution == "normal" else f":{self.resolution}"
+        return self.family + resolution + (":linear" if self.linear else "")
 
     @property
     def saturates(self) -> bool:
@@ -54,7 +57,7 @@ class FieldModel:
 
     @property
     def seconds(self) -> float:
-        return self.parts * self.solver.seconds * _COSTS[self.resolution] * (0.5 if self.linear else 1)
+        return self.parts * self.solver.seconds * _COSTS[self.resolution] * (_LINEAR_COST if self.linear else 1)
 
     def solve(
         self, assembly: Assembly, frequency: Array, bias: Array | None = None, near: Response | None = None

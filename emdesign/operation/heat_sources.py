@@ -14,11 +14,11 @@ from emdesign.geometries import Winding
 from emdesign.geometries.cut import axial_cut
 from emdesign.materials import Conductor, Core
 from emdesign.materials.core_loss import loss_density
+from emdesign.operation.losses import TYPICAL_BETA
 from emdesign.operation.operation import Operation
 
 # Eddy loss goes as this power of the resistivity: the skin effect's in solid metal, and that of strands in a field.
 _SOLID, _STRANDED = 0.5, -1.0
-_STEINMETZ = 2.5  # the power of the flux density by which a core's loss is spread. Real ones lie between 2 and 3.
 BELOW_CURIE = 3.0  # K: here a core still has its permeability
 _TREND_STEP = 20.0  # K. A ferrite's valley of loss is several times as wide.
 _SLIGHT = 0.01  # of the windings' loss: a core that loses less is not followed
@@ -41,12 +41,15 @@ class CoreLossTrend:
 
     def _worked_out(self, step: float) -> float:
         at, current = self._operation, self._operation.winding_currents.leading
-        core, frequency = at.assembly.cores[0].material, float(current.order * at.frequency[0])
+        core = at.assembly.cores[0].material
+        frequency = float(current.order * at.frequency[0])
         amplitude = at.linear.section_flux(current.pattern, current.order).max() * np.ptp(current.extremes) / 2
         if core.is_past_curie or not (frequency and amplitude):
             return 0.0
         warm = core.at(min(step * _TREND_STEP, core.curie_temperature - BELOW_CURIE))
-        return math.log(max(float(loss_density(warm, frequency, min(amplitude, at.peak_flux_density[0]))), _TINY))
+        amplitude = min(amplitude, at.peak_flux_density[0])
+        density = float(loss_density(warm, frequency, amplitude))
+        return math.log(max(density, _TINY))
 
 
 class HeatSources:
@@ -66,8 +69,10 @@ class HeatSources:
         lengths = 2 * (loops.sides.sum(axis=1) + np.pi * loops.bends)
         per_metre = np.array([_resistance_per_metre(winding) for winding in self.assembly.windings])
         alternating = sum(each.share * abs(each.phasors) ** 2 for each in currents.alternating)
-        direct, varying = (per_metre * square for square in (abs(currents.direct) ** 2, alternating))
-        return lengths * direct[self.assembly.loop_winding], lengths * varying[self.assembly.loop_winding]
+        direct = per_metre * abs(currents.direct) ** 2
+        varying = per_metre * alternating
+        winding = self.assembly.loop_winding
+        return lengths * direct[winding], lengths * varying[winding]
 
     @cached_property
     def _shares(self) -> tuple[Array, Array]:
@@ -77,19 +82,20 @@ class HeatSources:
         if response.turn_losses is not None and varying.any():
             varying = response.turn_losses(pattern)[_turn_of_each_loop(self.assembly.windings)]
         regions = self.assembly.regions
-        is_core, is_metal = (
-            np.array([isinstance(each.material, kind) for each in regions], bool) for kind in (Core, Conductor)
-        )
-        found = np.ones(len(regions))
+        is_core = np.array([isinstance(each.material, Core) for each in regions], bool)
+        is_metal = np.array([isinstance(each.material, Conductor) for each in regions], bool)
+        in_regions = np.ones(len(regions))
         if len(self.assembly.parts[0].regions) > 1:
-            *in_regions, in_windings = np.add.reduceat(
-                [each[0] for each in response.losses(pattern).values()], np.arange(len(regions) + 1)
-            )
-            found, varying = np.abs(in_regions), in_windings * _normalised(varying)
-        eddy = _normalised(np.append(varying, found * is_metal)) * max(self.losses[0] - direct.sum(), 0)
+            by_name = np.array([each[0] for each in response.losses(pattern).values()])
+            in_regions = np.abs(by_name[: len(regions)])
+            varying = by_name[len(regions) :].sum() * _normalised(varying)
+
+        eddy_loss = max(self.losses[0] - direct.sum(), 0)
+        eddy = eddy_loss * _normalised(np.append(varying, in_regions * is_metal))
         of_windings = _normalised(eddy + np.append(direct, np.zeros(len(regions))))
-        volumes = np.array([each.solid.volume for each in regions])
-        return of_windings, _normalised(is_core * (found if found[is_core].any() else volumes))
+        if not in_regions[is_core].any():
+            in_regions = np.array([each.solid.volume for each in regions])
+        return of_windings, _normalised(is_core * in_regions)
 
     def in_first_part(self, losses: Array) -> tuple[Array, Array]:
         """The watts in its loops and in its regions, where the whole has these `losses` (2,)."""
@@ -107,8 +113,10 @@ class HeatSources:
             return None
         middles = (cut.sections.starts + cut.sections.ends) / 2
         flux_density = at.linear.section_flux(current.pattern, current.order)[0]
-        densities = flux_density ** (_STEINMETZ if self.assembly.cores[0].material.loss else 2.0)
-        return (np.append(middles, middles.conj()), np.tile(densities, 2)) if cut.symmetric else (middles, densities)
+        densities = flux_density ** (TYPICAL_BETA if self.assembly.cores[0].material.loss else 2.0)
+        if cut.symmetric:
+            return np.append(middles, middles.conj()), np.tile(densities, 2)
+        return middles, densities
 
     def forecast(self, temperatures: Array) -> Array:
         """(2,): about what the losses would be at these `temperatures` (2,), with the same currents and flux."""

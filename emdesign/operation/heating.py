@@ -32,8 +32,9 @@ _STRIDE = 0.06  # of the absolute temperature, or 20 K: a longer step could pass
 _STEEPEST_DRIFT = 0.03  # 1/K, of a loss from its forecast
 _FADING = 15.0  # K below the Curie point. A core that gets so near is held only by the loss of its magnetism.
 _CLEAR_MISS = 3.0  # K, which the windings and the cores must both miss by
-_NEARLY = 0.8
-_MOST_SOLVES, _MOST_FORECASTS = 60, 100
+_NEARLY = 0.8  # of the way to a bracket's end. Longer steps would swing from end to end.
+_MOST_SOLVES, _MOST_FORECASTS = 60, 100  # They only end an iteration that does not settle.
+_AIR_STEPS = 4  # The air's temperature moves the rise by under half of its own change, so each step halves the error.
 
 
 class ThermalRunawayError(BuildError):
@@ -112,11 +113,10 @@ def _of_materials(at: Operation) -> Array:
 def _held_at(temperature: float, sources: HeatSources, cooling: Cooling) -> Temperatures:
     """For a part at room temperature or below, the rise is that in air of the same."""
     coolest, rise = min(temperature, ROOM_TEMPERATURE), 0.0
-    for _ in range(4):  # The air's temperature moves the rise by under half of its own change.
+    for _ in range(_AIR_STEPS):
         air = max(temperature - rise, coolest)
-        found = replace(cooling, surroundings=replace(cooling.surroundings, air=air)).temperatures(
-            sources, sources.losses
-        )
+        cooling = replace(cooling, surroundings=replace(cooling.surroundings, air=air))
+        found = cooling.temperatures(sources, sources.losses)
         rise = found.hot_spots.max() - air
     return Temperatures(sources.losses, temperature - rise, np.full(2, temperature), np.full(2, temperature))
 
@@ -125,7 +125,11 @@ def _first_guess(sources: HeatSources, cooling: Cooling) -> Array:
     """The balance of a cheap model's losses, or the air's temperature if they have none."""
     start = np.full(2, cooling.surroundings.air)
     limits = _limits(sources.operation, start)
-    even = _balance(lambda at: np.full(2, cooling.even_temperature(sources.forecast(at))), start, limits)
+
+    def caused_if_even(temperatures: Array) -> Array:
+        return np.full(2, cooling.even_temperature(sources.forecast(temperatures)))
+
+    even = _balance(caused_if_even, start, limits)
     if even is None:
         return start
     found = cooling.temperatures(sources, sources.forecast(even))
@@ -138,7 +142,8 @@ def _self_heated(
 ) -> Operation:
     """From an operation whose materials are at the `assumed` temperatures."""
     tolerance = SETTLED_LUMPED if cooling.is_lumped else SETTLED_FIELD
-    limits, curie = _limits(operation, np.full(2, cooling.surroundings.air)), _curie_temperature(operation)
+    limits = _limits(operation, np.full(2, cooling.surroundings.air))
+    curie = _curie_temperature(operation)
     last: tuple[Array, Array] | None = None
     bracket, has_passed_curie = _Bracket(), False
     for _ in range(_MOST_SOLVES):
@@ -147,19 +152,22 @@ def _self_heated(
         if (has_passed_curie and found.means[1] < curie) or _is_fading(found, assumed[1], curie):
             cause = f"the core heats itself to its Curie point of {curie:g} °C"
             raise ThermalRunawayError(f"the part runs away thermally: {cause}.")
-        balance = _balance(_following(found, _corrected(sources, assumed, last), cooling), assumed, limits)
+        forecast = _corrected(sources, assumed, last)
+        balance = _balance(_following(found, forecast, cooling), assumed, limits)
+        is_beyond_limit = (assumed >= limits) & (found.means > limits)
         last = assumed, sources.losses
         bracket.note(assumed, found.means)
         if balance is not None and abs(balance - assumed).max() <= tolerance:
             return _settled(operation, found)
         if balance is not None:
             assumed = bracket.kept_within(balance, assumed)
-        elif not ((assumed >= limits) & (found.means > limits)).any():
+        elif not is_beyond_limit.any():
             further = np.minimum(_stepped(assumed, found.means - assumed, strides=2), limits)
             assumed = bracket.kept_within(further, assumed)
         elif limits[1] < MELTING and assumed[0] < MELTING:
             # The winding's loss alone may hold the core there, which is no runaway.
-            assumed, limits[1] = np.clip(found.means, [assumed[0], curie], MELTING), MELTING
+            assumed = np.clip(found.means, [assumed[0], curie], MELTING)
+            limits[1] = MELTING
             has_passed_curie, last, trend = True, None, None
         else:
             raise ThermalRunawayError("the part runs away thermally: its loss outgrows its cooling until it melts.")
@@ -177,8 +185,11 @@ def _settled(operation: Operation, found: Temperatures) -> Operation:
 
 def _is_fading(found: Temperatures, assumed: float, curie: float) -> bool:
     """Whether a core that is nearly at its Curie point gets there chiefly by its own loss."""
-    is_near = found.air + _FADING < curie - _FADING <= min(assumed, found.hot_spots[1]) and assumed < curie
-    return bool(is_near and found.losses[1] > found.losses[0])
+    onset = curie - _FADING
+    starts_well_below = found.air + _FADING < onset
+    is_near = onset <= assumed < curie and onset <= found.hot_spots[1]
+    of_windings, of_cores = found.losses
+    return bool(starts_well_below and is_near and of_cores > of_windings)
 
 
 def _corrected(sources: HeatSources, assumed: Array, last: tuple[Array, Array] | None) -> Callable[[Array], Array]:

@@ -25,7 +25,7 @@ from emdesign.solvers import Response
 _STEPS = np.linspace(0, 1, 129)  # of a period, at which the flux of a saturating core is found
 _SINE = Waveform.through(_STEPS, -np.cos(2 * np.pi * _STEPS))
 _STRAIGHT = 0.005  # of its amplitude: a flux that departs less from the current has the current's shape
-_TYPICAL_BETA = 2.5  # Steinmetz's exponent of the flux density
+TYPICAL_BETA = 2.5  # Steinmetz's exponent of the flux density. Real ones lie between 2 and 3.
 
 # For each core: its pieces' volumes (Q,), half their swings (F, Q) and the middles of those (F, Q), in tesla.
 Swings = list[tuple[Array, Array, Array]]
@@ -42,19 +42,19 @@ def core_losses(linear: SmallSignal, saturation: Saturation | None, current: Alt
     cores = [region.material for region in linear.assembly.cores]
     if not (cores and current.rms):
         return [np.zeros(len(linear.frequency))] * (1 + len(cores))
-    follows = saturation is not None and saturation.follows_cycle
-    flux, size = _as_linear(linear, saturation, current) if saturation and follows else (current, current.rms)
+    followed = saturation if saturation and saturation.follows_cycle else None
+    flux, size = _as_linear(linear, followed, current) if followed else (current, current.rms)
     counted = size**2 * linear.over_harmonics(linear.response.core_resistance, flux.pattern, *flux.harmonics)
     if not any(core.loss for core in cores):
         return [counted, *[0 * counted] * len(cores)]
-    swings = _saturated_swings(saturation, current) if saturation and follows else _linear_swings(linear, current)
+    swings = _saturated_swings(followed, current) if followed else _linear_swings(linear, current)
     cycle = None if flux.shape is None else flux.shape.cycle
     frequency = current.order * linear.frequency
     excesses = [_excess(core, frequency, cycle, *swing) for core, swing in zip(cores, swings, strict=True)]
     if (order := current.lossiest_order) != current.order:
         # Eddy currents leave a fast ripple less flux for each ampere than the slow current under it.
         slow, fast = (linear.direct_equivalent(current.pattern, each) for each in (current.order, order))
-        excesses = [excess * (fast / slow) ** _TYPICAL_BETA for excess in excesses]
+        excesses = [excess * (fast / slow) ** TYPICAL_BETA for excess in excesses]
     return [counted, *excesses]
 
 
@@ -64,7 +64,8 @@ def _as_linear(
     """The current that would drive the same flux through a linear core: its shape, and its rms (F,)."""
     swing = saturation.swing(current)
     trough, crest = saturation.table.as_linear(swing)
-    shape = current.flux or _flux_shape(saturation, current.shape, *swing[:, np.argmax(swing[1] - swing[0])])
+    widest = np.argmax(swing[1] - swing[0])
+    shape = current.flux or _flux_shape(saturation, current.shape, *swing[:, widest])
     flux = replace(current, shape=shape, rms=1.0)
     lowest, highest = flux.extremes
     return flux, (crest - trough) / (highest - lowest) / linear.direct_equivalent(current.pattern, current.order)
@@ -72,8 +73,10 @@ def _as_linear(
 
 def _flux_shape(saturation: Saturation, shape: Waveform | None, trough: float, crest: float) -> Waveform | None:
     corners = shape or _SINE
-    times = np.union1d(corners.times, _STEPS) if len(corners.times) < len(_STEPS) else corners.times
-    levels = corners.cycle.levels if times is corners.times else np.interp(times, corners.times, corners.cycle.levels)
+    times, levels = corners.times, corners.cycle.levels
+    if len(times) < len(_STEPS):
+        times = np.union1d(times, _STEPS)
+        levels = np.interp(times, corners.times, levels)
     linear_current = saturation.table.as_linear((crest + trough) / 2 + (crest - trough) / 2 * levels)
     if np.ptp(linear_current) == 0:
         return shape
@@ -93,21 +96,20 @@ def _linear_swings(linear: SmallSignal, current: AlternatingCurrent) -> Swings:
     first = linear.section_flux(current.pattern)[0]
     gain = ratio_of_fluxes(sections, first)[:, None]
     alternating = linear.core_field(current.pattern)
-    if len(current.pattern) == 1 or not np.count_nonzero(current.bias):
+    has_bias = np.count_nonzero(current.bias)
+    pieces: list[tuple[Array, ...]]
+    if len(current.pattern) == 1 or not has_bias:
         # The direct field then has the alternating one's shape.
-        has_bias = np.count_nonzero(current.bias)
         steady = ratio_of_fluxes(linear.direct_flux(current.bias), first) if has_bias else 0.0
-        pieces: list[tuple[Array, ...]] = [
-            (volumes, b, steady * b) for volumes, b in (gathered(*field) for field in alternating)
-        ]
+        fewer = [gathered(*field) for field in alternating]
+        pieces = [(volumes, b, steady * b) for volumes, b in fewer]
     else:
         direct = linear.direct_field(current.bias)
         pieces = [gathered(volumes, b, bias) for (volumes, b), (_, bias) in zip(alternating, direct, strict=True)]
     sense = 1 if current.bias @ current.pattern.real >= 0 else -1
-    return [
-        (volumes, (crest - trough) / 2 * gain * b, (crest + trough) / 2 * gain * b + sense * bias)
-        for volumes, b, bias in pieces
-    ]
+    amplitude = (crest - trough) / 2 * gain
+    middle = (crest + trough) / 2 * gain
+    return [(volumes, amplitude * b, middle * b + sense * bias) for volumes, b, bias in pieces]
 
 
 def _excess(

@@ -68,10 +68,7 @@ class Saturation:
         self.warnings: list[str] = []
         self._swings: dict[AlternatingCurrent, Array] = {}
         load = role.load.real
-        self.follows_cycle = role.common_load is None and all(
-            (each.pattern == load).all() and (each.bias == self._along_load(each.bias) * load).all()
-            for each in currents.alternating
-        )
+        self.follows_cycle = role.common_load is None and all(map(self._is_in_load_pattern, currents.alternating))
         self.circuit = MagneticCircuit(linear, role, load if self.follows_cycle else self._worst_moment)
         self.characteristic: Characteristic = self.circuit
         if converter is not None:
@@ -122,6 +119,11 @@ class Saturation:
             if max(solved[0] - span[0], span[1] - solved[1]) < _COVERED * (span[1] - span[0]):
                 break
         self.currents = converter.currents(linkage, self.role.load.real)
+
+    def _is_in_load_pattern(self, current: AlternatingCurrent) -> bool:
+        load = self.role.load.real
+        along = self._along_load(current.bias) * load
+        return bool((current.pattern == load).all() and (current.bias == along).all())
 
     def _along_load(self, currents: Array) -> float:
         load = self.role.load.real

@@ -22,6 +22,13 @@ _BANDWIDTH, _HARMONICS_KEPT = 20e6, 100  # the usual limit for measuring a conve
 _BOXCAR = 0.443  # a moving mean's length times the frequency at which it halves the power
 _MOST_TURNING = 0.75  # of the samples. White noise turns at two in three.
 _FEWEST_SAMPLES = 64  # from which evenly spaced values count as samples with noise, rather than as corners
+_PEAK_NOISE = 5  # times the rms: 3.5 standard deviations of the difference between two samples
+_GOLDEN = 0.6180339887498949  # Its multiples spread the probes so that they beat with no ripple.
+_AS_GOOD = 1.02  # A lag whose mismatch is within this factor of the best one's is no worse.
+_SEARCHED = (0.5, 1.0, 0.05)  # shares of a record that are searched for a period: without its start-up, all, its end
+_MOST_SEARCHED = 2**20  # samples
+_DRIFT_GROUPS = 8  # into which periods are averaged: slow drift counts, and the scatter between periods does not
+_TINY = 1e-300
 
 
 def steady_period(times: Array, currents: Array, frequency: float) -> tuple[Array, Array]:
@@ -42,11 +49,13 @@ def steady_period(times: Array, currents: Array, frequency: float) -> tuple[Arra
     if noise[0] and len(times) >= _FEWEST_SAMPLES // 4:
         times, currents = denoised(times, _without_pick_up(times, currents), max(noise))
     # What keeps the ends apart is drift. Spread over the whole period, it leaves no step.
-    currents = currents - (currents[-1] - currents[0]) * ((times - times[0]) / (times[-1] - times[0]) - 0.5)
+    span = times[-1] - times[0]
+    drift = currents[-1] - currents[0]
+    currents = currents - drift * ((times - times[0]) / span - 0.5)
     if np.ptp(currents[:-1]) <= noise[0]:
         raise BuildError("holds noise and no alternating current. Check the column.")
     if abs(period / nominal - 1) < _ROUNDING:
-        times = times * (nominal / (times[-1] - times[0]))
+        times = times * (nominal / span)
     return times, currents
 
 
@@ -96,26 +105,33 @@ class Record:
         period = min(self.span, self.span + step, key=lambda each: abs(each - nominal))
         if abs(period / nominal - 1) > FREQUENCY_TOLERANCE:
             return None
-        allowed = _CLOSES * np.ptp(self.currents) + 5 * self.noise
+        allowed = _CLOSES * np.ptp(self.currents) + _PEAK_NOISE * self.noise
         if period > self.span:
             allowed += abs(np.diff(self.currents)).max()
         return period if abs(self.currents[-1] - self.currents[0]) <= allowed else None
 
     def mismatch(self, lags: Array, window: float) -> Array:
         """The rms by which the record's last `window` differs from itself each lag earlier, over its own rms."""
-        # The golden ratio spreads the probes so that they beat with no ripple.
-        probes = self.span - window * np.sort(np.arange(_PROBES) * 0.6180339887498949 % 1)
+        fractions = np.sort(np.arange(_PROBES) * _GOLDEN % 1)
+        probes = self.span - window * fractions
         last = self.at(probes)
         squares = np.square(self.at(probes - lags[:, None]) - last).mean(axis=1)
-        whole = self.at(self.span - min(lags.min(), self.span) * np.linspace(0, 1, _PROBES)).var()
-        return np.sqrt(squares / max(min(whole, 4 * last.var() + whole / 16), 1e-300))
+        of_period = self._last(min(lags.min(), self.span)).var()
+        # A short window may show little of the swing. Its rms counts twice, but for at least a quarter of the whole.
+        variance = min(of_period, 4 * last.var() + of_period / 16)
+        return np.sqrt(squares / max(variance, _TINY))
+
+    def _last(self, duration: float) -> Array:
+        """Evenly spaced samples of the record's end."""
+        return self.at(self.span - duration * np.linspace(0, 1, _PROBES))
 
     def best_lag(self, lag: float, width: float, window: float) -> tuple[float, float]:
         """The lag within ± `width` at which the record repeats best, and the mismatch there."""
         for _ in range(_ZOOMS):
             lags = np.minimum(lag + width * np.linspace(-1, 1, _LAGS), self.span - window)
             misses = self.mismatch(lags, window)
-            lag, width = float(lags[misses.argmin()]), width * 4 / _LAGS
+            lag = float(lags[misses.argmin()])
+            width = width * 4 / _LAGS  # two steps to either side
         return lag, float(misses.min())
 
     def period_near(self, nominal: float) -> float | None:
@@ -128,16 +144,17 @@ class Record:
             return None
         period, miss = self.best_lag(nominal, reach, window)
         # A switching ripple under a line current offers many lags, of which the nominal one is as good as any.
-        if (exact := float(self.mismatch(np.array([nominal]), window)[0])) <= 1.02 * miss:
+        exact = self.mismatch(np.array([nominal]), window).item()
+        if exact <= _AS_GOOD * miss:
             period, miss = nominal, exact
-        rms = self.at(self.span - period * np.linspace(0, 1, _PROBES)).std()
+        rms = self._last(period).std()
         repeats = rms > 0 and miss**2 - 2 * (self.noise / rms) ** 2 < _REPEATS**2
         return period if repeats and abs(period / nominal - 1) <= FREQUENCY_TOLERANCE else None
 
     def own_period(self) -> float | None:
         """The shortest period at which the record's end repeats, or None."""
-        for share in (0.5, 1.0, 0.05):
-            count = int(np.clip(4 * share * len(self.times), _PROBES, 2**20))
+        for share in _SEARCHED:
+            count = int(np.clip(4 * share * len(self.times), _PROBES, _MOST_SEARCHED))
             step = share * self.span / count
             samples = self.at(self.span - step * np.arange(count))
             for lag in _repetitions(samples - samples.mean()) * step:
@@ -152,14 +169,20 @@ class Record:
             return True
         ends = self.span - period * np.arange(int(count * _LEAST_SETTLED) + 1)
         part = slice(max(self.times.searchsorted(ends[-1]) - 1, 0), None)
-        times, currents = self.times[part], self.currents[part] - self.currents[-1]
-        start, end, steps = currents[:-1], currents[1:], np.diff(times)
-        areas = steps * (start + end) / 2, steps * (start * start + start * end + end * end) / 3
-        mean, square = (-np.diff(np.interp(ends, times, np.append(0, each.cumsum()))) / period for each in areas)
+        times = self.times[part]
+        currents = self.currents[part] - self.currents[-1]
+        start, end = currents[:-1], currents[1:]
+
+        def in_each_period(in_each_step: Array) -> Array:
+            """Means, from those between one sample and the next."""
+            integral = np.append(0, np.cumsum(np.diff(times) * in_each_step))
+            return -np.diff(np.interp(ends, times, integral)) / period
+
+        mean = in_each_period((start + end) / 2)
+        square = in_each_period((start * start + start * end + end * end) / 3)
         rms = np.sqrt(np.maximum(square - mean**2, 0))
-        # Slow drift counts, and the scatter from one period to the next does not.
-        groups = [np.array([group.mean() for group in np.array_split(each, min(len(each), 8))]) for each in (mean, rms)]
-        return bool(max(map(np.ptp, groups)) <= 2 * (_SETTLED * rms.mean() + self.noise))
+        allowed = 2 * (_SETTLED * rms.mean() + self.noise)
+        return bool(max(_drift(mean), _drift(rms)) <= allowed)
 
     def check_settled(self, period: float) -> None:
         if not self._settled(period):
@@ -171,15 +194,17 @@ class Record:
     def last_period(self, period: float) -> tuple[Array, Array, float]:
         """Its corners, in the mean with earlier periods that differ by noise alone; and the share of noise left."""
         start = self.span - period
-        times = np.append(start, self.times[self.times.searchsorted(start + 1e-9 * period, "right") :])
-        currents = np.append(self.at(times[:1]), self.currents[len(self.currents) - len(times) + 1 :])
+        first = self.times.searchsorted(start + 1e-9 * period, "right")  # not a sample that is the start itself
+        times = np.append(start, self.times[first:])
+        currents = np.append(self.at(times[:1]), self.currents[first:])
         total, variances = currents.copy(), []
         for other in self._earlier(times, period) if self.noise else ():
             # Jitter or a change of load would blur the edges.
-            if np.std(other - currents) > 2 * self.noise or abs(np.mean(other - currents)) > self.noise:
+            difference = other - currents
+            if difference.std() > 2 * self.noise or abs(difference.mean()) > self.noise:
                 break
             total += other
-            variances.append(np.var(other - currents) / (2 * self.noise**2))
+            variances.append(difference.var() / (2 * self.noise**2))
         count = 1 + len(variances)
         # Quantisation that repeats with the current does not average out.
         random = min(float(np.mean(variances)), 1.0) if variances else 0.0
@@ -195,6 +220,11 @@ class Record:
             done = periods
 
 
+def _drift(of_periods: Array) -> float:
+    groups = np.array_split(of_periods, min(len(of_periods), _DRIFT_GROUPS))
+    return float(np.ptp([group.mean() for group in groups]))
+
+
 def _repetitions(samples: Array) -> Array:
     """The first few lags, in samples, at which they come back to themselves after having departed.
 
@@ -205,7 +235,7 @@ def _repetitions(samples: Array) -> Array:
     products = np.fft.irfft(abs(np.fft.rfft(samples, 2 * count)) ** 2)[lags]
     energy = np.append(0, np.square(samples).cumsum())
     differences = (energy[count - lags] + energy[-1] - energy[lags] - 2 * products) / (count - lags)
-    normalised = differences * lags / np.maximum(differences.cumsum(), 1e-300)
+    normalised = differences * lags / np.maximum(differences.cumsum(), _TINY)
     edges = np.flatnonzero(np.diff(np.concatenate([[0], normalised < _REPEATS, [0]])))
     dips = [start + normalised[start:end].argmin() for start, end in edges.reshape(-1, 2)]
     # The deepest stands for a line cycle, whose ripple repeats only roughly.

@@ -37,6 +37,7 @@ class DesignColumns:
         if (name, figures) not in self._tables:
             variable = axis.variable
             nodes = np.array(variable.values or np.linspace(variable.low, variable.high, _NODES))
-            self._tables[name, figures] = nodes, np.array([figures(each) for each in axis.options or nodes]).T.copy()
+            rows = np.array([figures(each) for each in axis.options or nodes])
+            self._tables[name, figures] = nodes, rows.T.copy()
         nodes, table = self._tables[name, figures]
         return table.take(self.places(name), axis=-1) if axis.labels else np.interp(value, nodes, table)

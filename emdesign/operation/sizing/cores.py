@@ -11,6 +11,7 @@ from scipy.ndimage import map_coordinates
 from emdesign.arrays import Array
 from emdesign.constants import MU0
 from emdesign.materials import Core
+from emdesign.materials.core import Magnetisation
 from emdesign.materials.core_loss import loss_density
 from emdesign.materials.saturation import SaturationCurve
 from emdesign.operation.characteristic import tabulated
@@ -20,7 +21,10 @@ _RISE_STEP, _RISES = 40.0, 3  # K, and how many are tabulated for a part that wa
 _WEAKEST, _AMPLITUDE_RATIO, _AMPLITUDES = 1e-3, 2.2, 9  # T, up to 0.55 T
 _BIAS_STEP, _BIASES = 0.225, 5  # of the saturation flux density
 _NEVER_SATURATED = 100.0  # T
+_NEARLY_AIR = 1.001  # the least permeability of a B–H curve
+_LEAST_LEFT = 0.05  # of the saturation flux density, where its trend would take a hot core's to zero
 _SPAN = 100.0  # more than the logarithms of any curve cover
+_ORIGIN = 1e-6  # of a curve's first step. It stands for zero on logarithmic axes, well within the linear range.
 
 
 class _Curves:
@@ -44,15 +48,17 @@ class CoreTables:
         rises = _RISE_STEP * np.arange(_RISES if drive.warms else 1)
         warmed = [[core.at(drive.temperature + rise) for rise in rises] for core in cores]
         self._saturations = np.array([[_curve(each).saturation_flux_density for each in row] for row in warmed])
-        self._permeabilities = np.array(
-            [[each.permeability(np.array(drive.frequency)) for each in row] for row in warmed]
-        )
-        field, flux_density, slope = np.array([tabulated(_curve(row[0])) for row in warmed]).transpose(1, 0, 2)
+        frequency = np.array(drive.frequency)
+        self._permeabilities = np.array([[each.permeability(frequency) for each in row] for row in warmed])
+        curves = np.array([tabulated(_curve(row[0])) for row in warmed])
+        field, flux_density, slope = curves.swapaxes(0, 1)
         self.static = slope[:, 0]
-        # The curves start well within the linear range.
-        field[:, 0], flux_density[:, 0] = 1e-6 * field[:, 1], 1e-6 * flux_density[:, 1]
-        self.flux_density, self.field = _Curves(field, flux_density), _Curves(flux_density, field)
-        self.slope, self.flux_density_at_inverse_slope = _Curves(flux_density, slope), _Curves(1 / slope, flux_density)
+        for values in field, flux_density:
+            values[:, 0] = _ORIGIN * values[:, 1]
+        self.flux_density = _Curves(field, flux_density)
+        self.field = _Curves(flux_density, field)
+        self.slope = _Curves(flux_density, slope)
+        self.flux_density_at_inverse_slope = _Curves(1 / slope, flux_density)
         self._losses = np.log([[_losses(each, drive) for each in row] for row in warmed])
 
     def permeability(self, core: Array, rise: Array) -> Array:
@@ -61,7 +67,7 @@ class CoreTables:
 
     def saturation_left(self, core: Array, rise: Array) -> Array:
         """The share of the saturation flux density."""
-        return _at_rise(self._saturations / self._saturations[:, :1], core, rise).clip(0.05)
+        return _at_rise(self._saturations / self._saturations[:, :1], core, rise).clip(_LEAST_LEFT)
 
     def loss_density(self, core: Array, rise: Array, amplitude: Array, bias: Array) -> Array:
         """`amplitude` and `bias` are flux densities (…, n)."""
@@ -78,13 +84,16 @@ def _at_rise(table: Array, core: Array, rise: Array) -> Array:
     return table[core, below] + (place - below) * np.diff(table)[core, below]
 
 
-def _curve(core: Core) -> SaturationCurve:
-    return core.magnetisation or SaturationCurve(max(core.mu_r.real, 1.001), _NEVER_SATURATED)  # type: ignore[return-value]
+def _curve(core: Core) -> Magnetisation:
+    return core.magnetisation or SaturationCurve(max(core.mu_r.real, _NEARLY_AIR), _NEVER_SATURATED)
 
 
 def _losses(core: Core, drive: Drive) -> Array:
     """(amplitudes, biases): the loss density over the amplitude squared."""
-    field, flux_density, _ = tabulated(curve := _curve(core))
-    biases = np.interp(_BIAS_STEP * np.arange(_BIASES) * curve.saturation_flux_density, flux_density, field) / MU0
+    curve = _curve(core)
+    field, flux_density, _ = tabulated(curve)
+    steady = _BIAS_STEP * np.arange(_BIASES) * curve.saturation_flux_density
+    biases = np.interp(steady, flux_density, field) / MU0
     amplitudes = _WEAKEST * _AMPLITUDE_RATIO ** np.arange(_AMPLITUDES)[:, None]
-    return np.maximum(loss_density(core, drive.frequency, amplitudes, drive.cycle, biases) / amplitudes**2, 1e-9)
+    densities = loss_density(core, drive.frequency, amplitudes, drive.cycle, biases)
+    return np.maximum(densities / amplitudes**2, 1e-9)  # A lossless core must have a logarithm too.

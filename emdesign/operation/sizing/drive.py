@@ -33,15 +33,17 @@ class Drive:
         self.temperature, self.warms = point.ambient, point.ambient_temperature is not None
         if point.circuit is None:
             currents = point.currents(role)
-            self._given = Ripple(
-                *np.reshape([currents.ripple_current, point.amplitude**2, currents.peak_current], (3, 1, 1))
-            )
-            self.mean, self.shares, leading = np.full((1, 1), abs(point.bias)), np.ones(1), currents.leading
+            figures = currents.ripple_current, point.amplitude**2, currents.peak_current
+            self.given = Ripple(*np.reshape(figures, (3, 1, 1)))
+            self.mean = np.full((1, 1), abs(point.bias))
+            self.shares = np.ones(1)
+            leading = currents.leading
         else:
             self.mean, duty, self._linkage = (each[::_STRIDE, None] for each in point.circuit.moments)
             count = len(self.mean)
             self.shares = np.append(0.5, np.ones(count - 1)) / count if count > 1 else np.ones(1)
-            leading = AlternatingCurrent(role.load, 1.0, 0 * role.load, triangle(float(duty[count // 2, 0])))
+            typical = triangle(float(duty[count // 2, 0]))
+            leading = AlternatingCurrent(role.load, rms=1.0, bias=0 * role.load, shape=typical)
         self.cycle = None if leading.shape is None else leading.shape.cycle
         orders, shares = leading.harmonics
         depths = np.outer(_DEPTHS, np.sqrt(orders))
@@ -51,7 +53,7 @@ class Drive:
 
     def ripple(self, inductance: Array) -> Ripple:
         if self.point.circuit is None:
-            return self._given
+            return self.given
         swing = self._linkage / inductance
         if self.point.rectifier != "diode":
             return Ripple(swing, swing**2 / 12, self.mean + swing / 2)

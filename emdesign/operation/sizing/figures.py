@@ -60,7 +60,11 @@ class Figures:
 
         bias = self._flux_density(drive.mean)
         is_alternating = drive.point.circuit is None and (self._is_choke or not drive.mean.any())
-        seen = self._flux_density(drive.ripple(bias).peak * (1 if self._is_choke else 0.5)) if is_alternating else bias
+        seen = bias
+        if is_alternating:
+            # A choke is taken at its crest. An inductor sees about the mean of its cycle, at half of that.
+            crest = drive.given.peak
+            seen = self._flux_density(crest if self._is_choke else crest / 2)
         added = 1 / tables.slope(core, seen / self._left) - 1 / tables.static[core]
         reluctance = size.core_factor * (1 / permeability + added) + size.gap_reluctance
         inductance = MU0 * turns**2 * (1 / reluctance + size.air_permeance)
