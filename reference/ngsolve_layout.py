@@ -41,7 +41,7 @@ class Resolution:
 
 
 CONVERGED = Resolution(3, 15.0, 0.2, 0.6, 0.6, 4, 3, 4)
-BASELINE = Resolution(2, 4.0, 2.0, 2.0, 0.9, 2, 1, 2)  # the fastest found within 5 % on layout.csv
+BASELINE = Resolution(3, 4.0, 1.5, 2.0, 0.9, 3, 1, 2)  # the fastest found within 5 % on layout.csv
 
 
 @dataclass(frozen=True)

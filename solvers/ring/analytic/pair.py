@@ -2,7 +2,8 @@
 
 Far apart this is the dipole law. The core's response to the other choke is in the charges already, by reciprocity.
 Left out is the second order, by which a neighbour changes a choke's own inductance. The stored fields of `layout` have
-that too, but take 30 times as long for each new choke, and a search for a pair's dimensions tries hundreds.
+that too, but take 30 times as long for each new choke, and a search for a pair's dimensions tries hundreds. So they
+serve only the resolution `fine`.
 
 Shapes: F frequencies, W windings of one choke, P points round a ring.
 """
@@ -35,7 +36,11 @@ _SPREAD = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]]) / math.sqrt(8)
 def solve(
     pair: PlacedChokes, frequency: Array, *, resolution: Resolution = "normal", bias: Array | None = None
 ) -> Response:
-    """The response of a `pair`. The arguments are those of every `Model`, but `resolution` and `bias` are unused."""
+    """The response of a `pair`. The arguments are those of every `Model`, but `bias` is unused."""
+    if resolution == "fine":
+        from emdesign.solvers.layout.model import quick
+
+        return quick(pair.assembly, frequency)
     ring, mu = choke.by_windings(pair.choke, frequency)
     alone = replace(choke.response(ring, frequency, mu), names=pair.choke.assembly.names)
     charges = _charges(ring, mu)
