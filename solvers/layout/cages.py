@@ -20,7 +20,8 @@ from emdesign.numerics import lagrange_matrix
 from emdesign.solvers.layout.turns import pieces
 from emdesign.solvers.line_capacitance import bare_radius
 
-_STRIPS = 5  # along the longer side of a rectangular wire, at most
+_STRIPS, _STRIPS_OF_PACK = 4, 14  # along the longer side of a flat wire, and of a pack of them
+_TIGHT = 0.2  # of a flat wire's longer side: turns that lie closer are a pack
 _STEP_ROUND = math.radians(22)  # between solved turns on a ring: it follows the charge on one that stands on its edge
 _STEP_ALONG = 0.5  # between solved coaxial turns, over their radius
 _SAME_AREA = math.pi / math.sqrt(8)  # two chords enclose a bend's area if they meet at this times its radius
@@ -35,11 +36,21 @@ class Cages:
     radii: Array  # (L,)
     solved: Array  # (U,): the numbers of the turns
     interpolation: Array  # (T, U)
-    ends: Array  # (T, 2W): each turn's mean potential for a volt on each end of each winding
+    ends: Array  # (T, L, 2W): each line's mean potential for a volt on each end of each winding
 
     @property
     def unknowns(self) -> int:
         return len(self.solved) * self.vertices[0, ..., 0].size
+
+    @property
+    def volts(self) -> Array:
+        """(unknowns, 2W): the potentials to be matched."""
+        return np.repeat(self.ends[self.solved], self.vertices.shape[2], axis=1).reshape(self.unknowns, -1)
+
+    @property
+    def to_ends(self) -> Array:
+        """(unknowns, 2W): the charge that each unknown puts on each end."""
+        return self.gathered(np.repeat(self.ends, self.vertices.shape[2], axis=1))
 
     @property
     def middles(self) -> Array:
@@ -72,23 +83,62 @@ class Cages:
         return found / (4 * math.pi)
 
 
-def cages_of(windings: Sequence[Winding], chords: int, lines: int) -> Iterator[Cages]:
-    """Of each row, with so many `chords` in a quarter of a round turn, and `lines` for a round wire."""
-    for number, winding in enumerate(windings):
-        for wire in winding.separated():
-            firsts = np.cumsum([0, *(row.count for row in wire.rows)])
-            for layer, row in enumerate(wire.rows):
-                passed = (firsts[layer] + np.arange(row.count) + 0.5) / firsts[-1]
-                ends = np.zeros((row.count, 2 * len(windings)))
-                ends[:, 2 * number : 2 * number + 2] = np.column_stack([1 - passed, passed])
-                vertices, radii = _lines(row.loops(), winding.conductor, chords, lines)
+@dataclass(frozen=True)
+class Division:
+    """How finely wires are divided."""
+
+    chords: int  # in a quarter of a round turn
+    lines: int  # of a round wire
+    longest: float  # of a segment along a straight side
+
+
+def cages_of(windings: Sequence[Winding], division: Division) -> Iterator[Cages]:
+    """Of each row of turns, or of each pack of flat wire."""
+    for winding, own in zip(windings, np.eye(len(windings)), strict=True):
+        wires = winding.separated()
+        count = wires[0].loop_count
+        passed = (np.arange(count) + 0.5) / count
+        ends = np.kron(own, np.column_stack([1 - passed, passed]))
+        if _is_pack(winding):
+            yield _pack(Loops.joined([wire.loops() for wire in wires]), winding.conductor, ends, division)
+            continue
+        offsets, radii = _cage(winding.conductor, division.lines)
+        for wire in wires:
+            of_rows = np.split(ends, np.cumsum([row.count for row in wire.rows]))
+            for layer, (row, of_row) in enumerate(zip(wire.rows, of_rows, strict=False)):
+                vertices = _lines(row.loops(), offsets, radii, division)
+                on_lines = np.repeat(of_row[:, None], len(radii), axis=1)
                 if 0 < layer < len(wire.rows) - 2:
                     # The last two layers hide this one, but for its outermost turns.
                     seen = np.unique([0, row.count - 1])
-                    yield Cages(vertices[seen], radii, np.arange(len(seen)), np.eye(len(seen)), ends[seen])
+                    yield Cages(vertices[seen], radii, np.arange(len(seen)), np.eye(len(seen)), on_lines[seen])
                 else:
                     solved = _solved(row)
-                    yield Cages(vertices, radii, solved, lagrange_matrix(solved, np.arange(row.count), 2), ends)
+                    yield Cages(vertices, radii, solved, lagrange_matrix(solved, np.arange(row.count), 2), on_lines)
+
+
+def _is_pack(winding: Winding) -> bool:
+    """Whether it is of flat wire, with gaps too narrow for a cage to tell their two faces apart."""
+    wire = winding.conductor
+    if isinstance(wire, RoundWire):
+        return False
+    loops = winding.loops()
+    across, along = (np.abs(each[:, None] - each) for each in (loops.bends, loops.centres[:, 2]))
+    gaps = np.maximum(across - wire.width, along - wire.height)[np.triu_indices(len(across), 1)]
+    return bool(gaps.min(initial=np.inf) < _TIGHT * max(wire.width, wire.height))
+
+
+def _pack(loops: Loops, wire: Wire, ends: Array, division: Division) -> Cages:
+    """One cage round all the `loops`, of one or more wires with these `ends`. A line has the nearest one's potential."""
+    places = np.column_stack([loops.bends, loops.centres[:, 2]])
+    middle = (places.min(axis=0) + places.max(axis=0)) / 2
+    offsets, radii = _strips(np.ptp(places, axis=0) + _size(wire), _STRIPS_OF_PACK)
+    beyond = (np.abs(middle + offsets[:, None] - places) - _size(wire) / 2).clip(0)
+    distances = np.linalg.norm(beyond, axis=-1)
+    nearest = distances < distances.min(axis=1, keepdims=True) + radii[:, None] / 2
+    on_lines = nearest @ np.resize(ends, (len(places), ends.shape[1])) / nearest.sum(axis=1, keepdims=True)
+    one = Loops(np.array([[0, 0, middle[1]]]), loops.axes[:1], loops.sides[:1], middle[:1])
+    return Cages(_lines(one, offsets, radii, division), radii, np.zeros(1, int), np.eye(1), on_lines[None])
 
 
 def _solved(row: Row) -> Array:
@@ -105,38 +155,51 @@ def _solved(row: Row) -> Array:
     return np.union1d(lower, row.count - 1 - lower).astype(int)
 
 
-def _lines(loops: Loops, wire: Wire, chords: int, lines: int) -> tuple[Array, Array]:
-    """The vertices (T, L, S, 3) of the turns' lines, and their radii (L,)."""
-    offsets, radii = _cage(wire, lines)
-    count, is_round = len(loops.bends), not loops.sides.any()
+def _lines(loops: Loops, offsets: Array, radii: Array, division: Division) -> Array:
+    """The vertices (T, L, S, 3) of lines that lie at `offsets` (L, 2) from the turns: in their plane, and across it."""
     bends = (loops.bends[:, None] + offsets[:, 0]).clip(radii / 2).ravel()
     sides = np.repeat(loops.sides, len(radii), axis=0)
-    if is_round:
-        same_mean_radius = 1 + (math.pi / 4 / chords) ** 2 / 3
-        corners = rounded_rectangles(sides, bends * same_mean_radius, chords + 1).reshape(len(bends), 4, -1, 2)
-        outlines = corners[:, :, :-1]
+    if not loops.sides.any():
+        same_mean_radius = 1 + (math.pi / 4 / division.chords) ** 2 / 3
+        corners = rounded_rectangles(sides, bends * same_mean_radius, division.chords + 1)
+        outlines = corners.reshape(len(bends), 4, -1, 2)[:, :, :-1]
     else:
         corners = rounded_rectangles(sides, bends, 3).reshape(len(bends), 4, -1, 2)
         corners[:, :, 1] = rounded_rectangles(sides, _SAME_AREA * bends, 3)[:, 1::3]
-        mid_sides = (corners[:, :, -1:] + np.roll(corners, -1, axis=1)[:, :, :1]) / 2
-        outlines = np.concatenate([corners, mid_sides], axis=2)
-    in_plane = outlines.reshape(count, len(radii), -1, 2) @ loops.axes[:, None]
+        path = []
+        for side in range(4):
+            start, end = corners[:, side, -1:], corners[:, (side + 1) % 4, :1]
+            count = max(2, math.ceil(loops.sides[0, side % 2] / division.longest))
+            path += [corners[:, side], start + (end - start) * np.arange(1, count)[:, None] / count]
+        outlines = np.concatenate(path, axis=1)
+    in_plane = outlines.reshape(len(loops.bends), len(radii), -1, 2) @ loops.axes[:, None]
     across = np.cross(loops.axes[:, 0], loops.axes[:, 1])[:, None] * offsets[:, 1:]
-    return in_plane + (loops.centres[:, None] + across)[:, :, None], radii
+    return np.asarray(in_plane + (loops.centres[:, None] + across)[:, :, None])
 
 
 def _cage(wire: Wire, lines: int) -> tuple[Array, Array]:
-    """Where the lines lie (L, 2), in a turn's plane and across it, and their radii (L,)."""
-    if isinstance(wire, RoundWire):
-        radius = bare_radius(wire)
-        angles = 2 * np.pi * (np.arange(lines) + 0.5) / lines
-        return radius * np.column_stack([np.cos(angles), np.sin(angles)]), np.full(lines, radius / lines)
+    """Where the lines lie (L, 2), and their radii (L,). A round wire has so many `lines`."""
+    if not isinstance(wire, RoundWire):
+        return _strips(_size(wire), _STRIPS)
+    radius = bare_radius(wire)
+    angles = 2 * np.pi * (np.arange(lines) + 0.5) / lines
+    return radius * np.column_stack([np.cos(angles), np.sin(angles)]), np.full(lines, radius / lines)
+
+
+def _size(wire: Wire) -> Array:
+    """The width and height of the bare wire that has this one's capacitance."""
     coat = 0.0 if isinstance(wire, TurnBlock) else wire.enamel * (1 - 1 / wire.enamel_permittivity)
-    size = np.array([wire.width, wire.height]) + 2 * coat
+    return np.array([wire.width, wire.height]) + 2 * coat
+
+
+def _strips(size: Array, most: int) -> tuple[Array, Array]:
+    """Lines (L, 2) round a rectangle and their radii, the `most` along a longer side. A thin one is one sheet."""
+    is_sheet = size.min() < size.max() / (2 * most)
     offsets, widths = [], []
-    for along, count in enumerate(np.ceil(_STRIPS * size / size.max() - 0.5).clip(1).astype(int)):
+    for along in [int(size.argmax())] if is_sheet else range(2):
+        count = max(1, round(most * math.sqrt(size[along] / size.max())))
         edges = -size[along] / 2 * np.cos(np.linspace(0, math.pi, count + 1))
-        for face in np.array([-0.5, 0.5]) * size[1 - along]:
+        for face in np.array([0.0] if is_sheet else [-0.5, 0.5]) * size[1 - along]:
             strips = np.column_stack([(edges[1:] + edges[:-1]) / 2, np.full(count, face)])
             offsets.append(np.roll(strips, along, axis=1))
             widths.append(np.diff(edges))

@@ -19,13 +19,14 @@ from emdesign.geometries.pose import Vector
 from emdesign.materials import Core, Dielectric
 from emdesign.numerics import lagrange_stencils
 from emdesign.solvers.layout.bodies import Bodies
-from emdesign.solvers.layout.cages import cages_of
+from emdesign.solvers.layout.cages import Division, cages_of
 
 MOST_UNKNOWNS = 9000
 _SECTORS, _PANELS = 24, 900
 _CONDUCTOR = 1e5  # as a susceptibility. A finite one keeps apart the charges on two faces that touch
 _CHORDS = (3, 16)  # of a quarter of a round turn: the fewest and the most
 _CLOSE = 0.6  # in diameters of the wire: within this gap its charge crowds so much that it takes twice the lines
+_SLACK, _NON_RECIPROCAL = 0.999, 0.05
 _CUBIC = 4
 _DIGITS = 12  # of a height in metres and of a direction: poses that agree so far share a solve
 
@@ -60,8 +61,10 @@ def _added(
     charges = _charges(regions, windings, chords, 8 if is_close else 4)
     earthed = charges.above(np.array(up), to_lowest + gap)
     added = EPSILON0 * (earthed - charges.floating)
-    if not (np.isfinite(added).all() and added.sum() > 0):
-        raise SolveError("the capacitance to the chassis could not be solved. Is the part very close to it?")
+    # A plane can only add to the capacitance, and matching at points leaves reciprocity as a check.
+    is_sound = earthed.sum() > _SLACK * charges.to_infinity > 0
+    if not (is_sound and abs(added - added.T).max() < _NON_RECIPROCAL * added.sum()):
+        raise SolveError("the capacitance to the chassis could not be solved: some of the part's gaps are too narrow.")
     return np.asarray(added + added.T) / 2
 
 
@@ -71,9 +74,15 @@ class _Charges:
     def __init__(
         self, regions: tuple[Region[Any], ...], windings: tuple[Winding, ...], chords: int, lines: int
     ) -> None:
-        self._cages = list(cages_of(windings, chords, lines))
         polarised = [region for region in regions if _susceptibility(region.material)]
-        self._bodies = Bodies.of([region.solid for region in polarised], _SECTORS, _PANELS) if polarised else None
+        self._bodies = None
+        longest = Part(regions, windings).extent.outer / 2
+        if polarised:
+            # A segment meets a panel at its middle alone, and so must be no longer than one.
+            self._bodies = Bodies.of([region.solid for region in polarised], _SECTORS, _PANELS)
+            chords = max(chords, _SECTORS // 4)
+            longest = 1.3 * math.sqrt(self._bodies.panels.areas.max())
+        self._cages = list(cages_of(windings, Division(chords, lines, longest)))
         on_wires = sum(each.unknowns for each in self._cages)
         count = on_wires + (len(self._bodies.panels) if self._bodies else 0)
         if count > MOST_UNKNOWNS:
@@ -81,11 +90,9 @@ class _Charges:
                 f"the capacitance to the chassis needs {count} unknowns, and the limit is {MOST_UNKNOWNS}. "
                 "Use fewer layers or windings."
             )
-        segments = [each.unknowns // len(each.solved) for each in self._cages]
-        pairs = list(zip(self._cages, segments, strict=True))
         rest = ((0, count - on_wires), (0, 0))
-        self._volts = np.pad(np.vstack([np.repeat(each.ends[each.solved], n, 0) for each, n in pairs]), rest)
-        self._to_ends = np.pad(np.vstack([each.gathered(np.repeat(each.ends, n, 0)) for each, n in pairs]), rest)
+        self._volts = np.pad(np.vstack([each.volts for each in self._cages]), rest)
+        self._to_ends = np.pad(np.vstack([each.to_ends for each in self._cages]), rest)
 
         self._matrix = self._potentials(np.eye(3), np.zeros(3))
         if bodies := self._bodies:
@@ -93,6 +100,7 @@ class _Charges:
             within = bodies.interior @ np.diag(1 / susceptibilities[bodies.mesh.panel_regions])
             self._matrix[on_wires:, on_wires:] += within + bodies.neutrality(len(within))
         alone = self._capacitance(self._matrix)
+        self.to_infinity = alone.sum()
         self.floating = alone - np.outer(alone.sum(axis=1), alone.sum(axis=0)) / alone.sum()
 
     def above(self, up: Array, height: float) -> Array:

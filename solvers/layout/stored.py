@@ -12,7 +12,7 @@ from emdesign.arrays import Array
 from emdesign.errors import BuildError
 from emdesign.geometries.assembly import Assembly, Material, Region, Winding
 from emdesign.geometries.footprints import footprint
-from emdesign.geometries.solids import Revolved
+from emdesign.geometries.solids import Extruded, Revolved
 from emdesign.materials import Conductor, Core
 from emdesign.solvers.layout.bodies import Bodies
 from emdesign.solvers.layout.equivalent import EquivalentCharges, spacing_for, surface
@@ -21,6 +21,7 @@ from emdesign.solvers.layout.turns import Filaments, filaments, potential
 from emdesign.solvers.model import Resolution
 
 MOST_CHARGES = 2000
+_BULGE = 1.025  # the corners of a round leg's mesh lie within this times its radius
 _FEW_TURNS = 4  # So many in air cost less as filaments than as charges, and are exact at any distance.
 
 
@@ -77,7 +78,8 @@ def stored_field(
         )
 
     equivalent = EquivalentCharges(boxes, spacing)
-    groups = filaments(windings, spacing / 4, fineness.sectors)
+    reaches = [prism.outline.reach for each in active if isinstance(each.solid, Extruded) for prism in each.solid.prisms]
+    groups = filaments(windings, spacing / 4, fineness.sectors, _BULGE * min(reaches, default=0.0))
     visible, modes = equivalent.visible(potential(groups, equivalent.samples)), None
     if active:
         bodies = Bodies.of([region.solid for region in active], fineness.sectors, fineness.panels)

@@ -147,13 +147,15 @@ def pieces(count: int, cost: int, at_once: int = 8000) -> Iterator[slice]:
     return (slice(first, first + size) for first in range(0, count, size))
 
 
-def filaments(windings: Sequence[Winding], spacing: float = 0.0, sectors: int = 0) -> list[Filaments]:
+def filaments(windings: Sequence[Winding], spacing: float = 0.0, sectors: int = 0, leg: float = 0.0) -> list[Filaments]:
     """A group for each row of turns. Wires in parallel share their winding's current equally.
 
     Args:
         windings: Of one part.
         spacing: Coaxial turns that lie closer than this are merged into fewer filaments.
-        sectors: If not 0, toroidal turns are replaced by one filament in the middle of each of so many sectors.
+        sectors: If not 0, a mesh has so many. Round turns get as many sides, and toroidal turns are replaced by one
+            filament in the middle of each sector.
+        leg: How far a mesh's round leg reaches. No filament may cut through it.
     """
     groups = []
     on_rings: dict[ToroidalTurns, Array] = {}
@@ -162,11 +164,13 @@ def filaments(windings: Sequence[Winding], spacing: float = 0.0, sectors: int = 
         for row in winding.rows:
             if isinstance(row, ToroidalTurns) and sectors:
                 step = 2 * math.pi / sectors
-                even = replace(row, count=sectors, first=step / 2, step=step)
+                clear_of_chords = max(row.offset, row.section.inner * step**2 / 12)
+                even = replace(row, count=sectors, offset=clear_of_chords, first=step / 2, step=step)
                 on_rings[even] = on_rings.get(even, 0) + np.outer(_shares(row.azimuths, even.azimuths), current)
             else:
                 loops, shares = _spread(row, winding.conductor, spacing)
-                groups.append(Filaments.along(loops, np.outer(shares, current)))
+                loops = loops if loops.sides.any() else replace(loops, bends=loops.bends.clip(leg))
+                groups.append(Filaments.along(loops, np.outer(shares, current), sectors or CIRCLE_VERTICES))
     return groups + [Filaments.along(row.loops(), currents) for row, currents in on_rings.items()]
 
 
