@@ -15,8 +15,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import splu
 
 from emdesign.arrays import Array
-from emdesign.geometries.solids import Solid
-from emdesign.solvers.layout.mesh import Mesh, mesh_of
+from emdesign.solvers.layout.mesh import Mesh
 from emdesign.solvers.layout.panels import Panels
 from emdesign.solvers.layout.symmetry import BlockMatrix
 from emdesign.solvers.layout.turns import Filaments, pieces
@@ -46,10 +45,6 @@ class Bodies:
         self._members = np.eye(len(firsts))[node_pieces[mesh.panels[:, 0]]]  # (N, pieces)
         areas = self._members * self.panels.areas[:, None]
         self._even_charges = areas / areas.sum(axis=0)
-
-    @classmethod
-    def of(cls, solids: Sequence[Solid], sectors: int, panel_count: int) -> "Bodies":
-        return cls(mesh_of(solids, sectors, panel_count))
 
     def _without_means(self, potentials: Array) -> Array:
         return np.asarray(potentials - self._members @ (self._even_charges.T @ potentials))

@@ -129,7 +129,7 @@ def _is_pack(winding: Winding) -> bool:
 
 
 def _pack(loops: Loops, wire: Wire, ends: Array, division: Division) -> Cages:
-    """One cage round all the `loops`, of one or more wires with these `ends`. A line has the nearest one's potential."""
+    """One cage round all the `loops`, of wires with these `ends`. A line has the nearest one's potential."""
     places = np.column_stack([loops.bends, loops.centres[:, 2]])
     middle = (places.min(axis=0) + places.max(axis=0)) / 2
     offsets, radii = _strips(np.ptp(places, axis=0) + _size(wire), _STRIPS_OF_PACK)

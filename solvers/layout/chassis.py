@@ -5,10 +5,14 @@ The difference is what the plane adds. The large capacitances from turn to turn 
 """
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag
+from scipy.spatial import KDTree
+from scipy.special import exp1
 
 from emdesign.arrays import Array
 from emdesign.constants import EPSILON0
@@ -16,10 +20,13 @@ from emdesign.errors import BuildError, SolveError
 from emdesign.geometries.assembly import Assembly, Material, Part, Region, Winding
 from emdesign.geometries.footprints import footprint
 from emdesign.geometries.pose import Vector
+from emdesign.geometries.solids import Rectangle, Revolved
 from emdesign.materials import Core, Dielectric
 from emdesign.numerics import lagrange_stencils
 from emdesign.solvers.layout.bodies import Bodies
-from emdesign.solvers.layout.cages import Division, cages_of
+from emdesign.solvers.layout.cages import Cages, Division, cages_of
+from emdesign.solvers.layout.mesh import mesh_of
+from emdesign.solvers.layout.panels import Panels
 
 MOST_UNKNOWNS = 9000
 _SECTORS, _PANELS = 24, 900
@@ -78,8 +85,9 @@ class _Charges:
         self._bodies = None
         longest = Part(regions, windings).extent.outer / 2
         if polarised:
+            solids, ends = [region.solid for region in polarised], [winding.extent for winding in windings]
+            self._bodies = Bodies(mesh_of(solids, _SECTORS, _PANELS, ends))
             # A segment meets a panel at its middle alone, and so must be no longer than one.
-            self._bodies = Bodies.of([region.solid for region in polarised], _SECTORS, _PANELS)
             chords = max(chords, _SECTORS // 4)
             longest = 1.3 * math.sqrt(self._bodies.panels.areas.max())
         self._cages = list(cages_of(windings, Division(chords, lines, longest)))
@@ -99,6 +107,14 @@ class _Charges:
             susceptibilities = np.array([_susceptibility(region.material) for region in polarised])
             within = bodies.interior @ np.diag(1 / susceptibilities[bodies.mesh.panel_regions])
             self._matrix[on_wires:, on_wires:] += within + bodies.neutrality(len(within))
+            on_axis = [
+                (rectangle, susceptibility / (susceptibility + 2))
+                for region, susceptibility in zip(polarised, susceptibilities, strict=True)
+                for rectangle in (region.solid.rectangles if isinstance(region.solid, Revolved) else ())
+            ]
+            if on_axis:
+                missed = [_unresolved_images(each, bodies.panels, on_axis) for each in self._cages]
+                self._matrix[:on_wires, :on_wires] -= block_diag(*missed)
         alone = self._capacitance(self._matrix)
         self.to_infinity = alone.sum()
         self.floating = alone - np.outer(alone.sum(axis=1), alone.sum(axis=0)) / alone.sum()
@@ -130,6 +146,41 @@ class _Charges:
 
 
 _charges = lru_cache(2)(_Charges)
+
+
+def _unresolved_images(cages: Cages, panels: Panels, rectangles: Sequence[tuple[Rectangle, float]]) -> Array:
+    """(unknowns, unknowns): the potential of a wire's image in a body close by, as far as the panels miss it.
+
+    At a distance d, the image's waves across the wire with wavenumbers above k give E1(2dk) / 2π for a unit charge on
+    a unit length. Panels of width h hold those below π/h, and a row of pitch p has none between 0 and 2π/p.
+
+    Args:
+        cages: The wires.
+        panels: Of the bodies.
+        rectangles: Their sections, each with the strength (ε − 1) / (ε + 1) of an image in it.
+    """
+    lines, centres = cages.vertices.shape[1], cages.middles.mean(axis=1)
+    middles = centres[cages.solved]
+    vertices = cages.vertices[cages.solved].mean(axis=1)
+    steps = np.roll(vertices, -1, axis=1) - vertices
+    lengths = np.linalg.norm(steps, axis=-1)
+
+    r, z = np.hypot(middles[..., 0], middles[..., 1]), middles[..., 2]
+    beyond = [
+        (np.maximum(box.inner - r, r - box.outer), np.maximum(box.bottom - z, z - box.top)) for box, _ in rectangles
+    ]
+    distances = np.linalg.norm(np.clip(beyond, 0, None), axis=1)
+    strengths = np.array([strength for _, strength in rectangles])[distances.argmin(axis=0)]
+
+    nearest = KDTree(panels.centres).query(middles)[1]
+    along = np.einsum("usvi,usi->usv", panels.corners[nearest], steps) / lengths[..., None]
+    widths = panels.areas[nearest] / np.maximum(np.ptp(along, axis=-1), np.finfo(float).eps)
+    apart = np.linalg.norm(np.diff(centres, axis=0), axis=-1)
+    pitches = apart[np.minimum(cages.solved, len(apart) - 1)] if len(apart) else np.inf
+    # The sum over a row's waves is the integral from exp(−γ) times the first.
+    lowest = np.maximum(math.pi / widths, math.exp(-np.euler_gamma) * 2 * math.pi / pitches)
+    potentials = strengths * exp1(2 * distances.min(axis=0) * lowest) / (2 * math.pi * lengths)
+    return np.asarray(block_diag(*(np.kron(np.ones((lines, lines)), np.diag(each)) for each in potentials)))
 
 
 def _susceptibility(material: Material) -> float:

@@ -14,7 +14,7 @@ from scipy.spatial import Delaunay, KDTree
 from emdesign.arrays import Array
 from emdesign.errors import SolveError
 from emdesign.geometries.outline import Outline, Side
-from emdesign.geometries.solids import Extruded, Prism, Revolved, enclosing
+from emdesign.geometries.solids import Extruded, Prism, Rectangle, Revolved, enclosing
 
 MOST_PANELS = 20_000
 SAME = 1e-9  # metres: faces that are closer are one
@@ -62,8 +62,11 @@ class _Sizes:
         return np.interp(np.arange(count) / count * passed[-1], passed, x)
 
 
-def revolved_layers(solids: Sequence[Revolved], sectors: int) -> Layers:
-    """A cell is about as long as a sector is wide, and at an edge a quarter of the thinnest body."""
+def revolved_layers(solids: Sequence[Revolved], sectors: int, marks: Sequence[Rectangle]) -> Layers:
+    """A cell is about as long as a sector is wide, and at an edge a quarter of the thinnest body.
+
+    The cells crowd towards the sides of `marks` too.
+    """
     rectangles = [each for solid in solids for each in solid.rectangles]
     extent = enclosing(rectangles)
     sector = math.pi * max(2 * extent.outer, extent.height) / sectors
@@ -71,8 +74,10 @@ def revolved_layers(solids: Sequence[Revolved], sectors: int) -> Layers:
     largest = min(sector, max(sector / 3, thinnest))
     at_edge = min(max(thinnest / 4, sector / 30), largest / 3)
     sizes = _Sizes(at_edge / 3, at_edge, largest)
-    radii = sizes.lines([radius for each in rectangles for radius in (each.inner, each.outer)])
-    levels = sizes.lines([level for each in rectangles for level in (each.bottom, each.top)])
+    radii, levels = (
+        sizes.lines(_with_marks(_sides(rectangles, sides), _sides(marks, sides), at_edge))
+        for sides in (("inner", "outer"), ("bottom", "top"))
+    )
     step = 2 * math.pi / sectors
     same_area = math.sqrt(step / math.sin(step))
     points = np.outer(radii * same_area, np.exp(1j * step * np.arange(sectors)))
@@ -87,6 +92,18 @@ def revolved_layers(solids: Sequence[Revolved], sectors: int) -> Layers:
         for solid in solids
     ]
     return Layers(points.ravel(), cells, levels, filled, sectors)
+
+
+def _sides(rectangles: Sequence[Rectangle], names: tuple[str, str]) -> list[float]:
+    return [getattr(each, name) for each in rectangles for name in names]
+
+
+def _with_marks(faces: list[float], marks: list[float], room: float) -> list[float]:
+    """The `faces`, and those `marks` between them that have so much `room`."""
+    for mark in marks:
+        if min(faces) < mark < max(faces) and min(abs(mark - each) for each in faces) > room:
+            faces = [*faces, mark]
+    return faces
 
 
 def extruded_layers(solids: Sequence[Extruded], panels: int) -> Layers:

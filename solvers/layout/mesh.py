@@ -8,7 +8,7 @@ from scipy import sparse
 
 from emdesign.arrays import Array
 from emdesign.errors import BuildError
-from emdesign.geometries.solids import Extruded, Revolved, Solid
+from emdesign.geometries.solids import Extruded, Rectangle, Revolved, Solid
 from emdesign.solvers.layout.layers import MOST_PANELS, SAME, Layers, extruded_layers, revolved_layers
 from emdesign.solvers.layout.symmetry import Symmetry
 
@@ -26,13 +26,16 @@ class Mesh:
     symmetry: Symmetry  # The panels go copy by copy, in the same order within each.
 
 
-def mesh_of(solids: Sequence[Solid], sectors: int, panel_count: int) -> Mesh:
-    """With so many `sectors` round a body of revolution, or about `panel_count` panels on any other."""
+def mesh_of(solids: Sequence[Solid], sectors: int, panel_count: int, marks: Sequence[Rectangle] = ()) -> Mesh:
+    """With so many `sectors` round a body of revolution, or about `panel_count` panels on any other.
+
+    On the former, the panels crowd towards the sides of `marks` as they do towards its edges.
+    """
     revolved = [solid for solid in solids if isinstance(solid, Revolved)]
     extruded = [solid for solid in solids if isinstance(solid, Extruded)]
     if revolved and extruded:
         raise BuildError("a placed part's regions must all be revolved, or all be extruded.")
-    layers = revolved_layers(revolved, sectors) if revolved else extruded_layers(extruded, panel_count)
+    layers = revolved_layers(revolved, sectors, marks) if revolved else extruded_layers(extruded, panel_count)
 
     count = len(layers.points) * len(layers.levels)
     faces = [_faces(layers, filled) + region * count for region, filled in enumerate(layers.filled)]

@@ -16,6 +16,7 @@ from emdesign.geometries.solids import Extruded, Revolved
 from emdesign.materials import Conductor, Core
 from emdesign.solvers.layout.bodies import Bodies
 from emdesign.solvers.layout.equivalent import EquivalentCharges, spacing_for, surface
+from emdesign.solvers.layout.mesh import mesh_of
 from emdesign.solvers.layout.modes import Modes, modes_of
 from emdesign.solvers.layout.turns import Filaments, filaments, potential
 from emdesign.solvers.model import Resolution
@@ -78,11 +79,13 @@ def stored_field(
         )
 
     equivalent = EquivalentCharges(boxes, spacing)
-    reaches = [prism.outline.reach for each in active if isinstance(each.solid, Extruded) for prism in each.solid.prisms]
+    reaches = [
+        prism.outline.reach for each in active if isinstance(each.solid, Extruded) for prism in each.solid.prisms
+    ]
     groups = filaments(windings, spacing / 4, fineness.sectors, _BULGE * min(reaches, default=0.0))
     visible, modes = equivalent.visible(potential(groups, equivalent.samples)), None
     if active:
-        bodies = Bodies.of([region.solid for region in active], fineness.sectors, fineness.panels)
+        bodies = Bodies(mesh_of([region.solid for region in active], fineness.sectors, fineness.panels))
         # A flat part needs many charges, but few of their patterns matter.
         answering = math.ceil(fineness.modes * min(len(equivalent.points), 2 * fineness.charges))
         modes = modes_of(active, bodies, groups, equivalent, answering)
