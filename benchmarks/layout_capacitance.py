@@ -17,7 +17,6 @@ from emdesign.constants import EPSILON0
 from emdesign.geometries import Choke, CoreSet, Solenoid
 from emdesign.geometries.board import standing
 from emdesign.geometries.core_shape import CoreShape
-from emdesign.geometries.footprints import footprint
 from emdesign.geometries.solids import Revolved
 from emdesign.materials import Core
 from emdesign.solvers.layout import capacitance_to_plane
@@ -42,12 +41,12 @@ def rod(turns, wire, radius, gap, overhang, core, enamel=0.0, **others):
     return Solenoid(turns=turns, core=core, **lengths, **others)
 
 
-def core_set(family, turns, **letters):
-    lengths = in_metres(wire_radius=0.6, turn_gap=0.4, layer_gap=0.4, core_clearance=1)
+def core_set(family, turns, wire=0.6, clearance=1, **letters):
+    lengths = in_metres(wire_radius=wire, turn_gap=0.4, layer_gap=0.4, core_clearance=clearance)
     return CoreSet(shape=CoreShape(family=family, **in_metres(**letters)), core=FERRITE, turns=turns, **lengths)
 
 
-E_25 = core_set("E", 8, A=25, B=12.5, C=7.2, D=8.95, E=17.9, F=7.2)
+E_25 = {"A": 25, "B": 12.5, "C": 7.2, "D": 8.95, "E": 17.9, "F": 7.2}
 # The part, its axis, and how far the plane lies below it.
 CASES = {
     "Choke, 2 × 8 turns, lying": (choke(8, 13, 8, 8, 0.5, 140), "vertical", 1.6),
@@ -61,8 +60,9 @@ CASES = {
     "Rod, 12 turns, upright": (rod(12, 0.5, 4, 0.4, 1, FERRITE), "vertical", 1.6),
     "Air coil, two layers, upright": (rod(12, 0.5, 6, 0.3, 0, None, layers=2), "vertical", 2),
     "Drum core, upright": (core_set("drum", 4, A=12, B=5.5, D=3.7, E=12, F=5), "vertical", 1.6),
-    "E 25, upright": (E_25, "vertical", 1.6),
-    "E 25, lying": (E_25, "horizontal", 1.6),
+    "E 25, upright": (core_set("E", 8, **E_25), "vertical", 1.6),
+    "E 25, lying": (core_set("E", 8, **E_25), "horizontal", 1.6),
+    "E 25, 3 thin turns close to the leg": (core_set("E", 3, 0.3, 0.4, **E_25), "vertical", 1.6),
 }
 
 
@@ -163,11 +163,10 @@ def main(word=""):
         if word not in name:
             continue
         assembly = standing(design.assembly, axis)
-        lowest = min(box.bottom for box in footprint(assembly))
         start = time.process_time()
-        ours = capacitance_to_plane(assembly, lowest - gap * MM)
+        ours = capacitance_to_plane(assembly, -gap * MM)
         seconds = time.process_time() - start
-        theirs, share = reference(assembly, gap - lowest / MM)
+        theirs, share = reference(assembly, gap)
         # The quarter holds both ends' shares only where the turns follow each other upwards.
         shares = f"{ours[0].sum() / ours[:2].sum():.3f}, {share:.3f}"
         shares = shares if axis == "vertical" and not isinstance(design, Choke) else ""

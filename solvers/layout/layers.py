@@ -94,7 +94,7 @@ def revolved_layers(solids: Sequence[Revolved], sectors: int, marks: Sequence[Re
     return Layers(points.ravel(), cells, levels, filled, sectors)
 
 
-def _sides(rectangles: Sequence[Rectangle], names: tuple[str, str]) -> list[float]:
+def _sides(rectangles: Sequence[Rectangle | Prism], names: tuple[str, str]) -> list[float]:
     return [getattr(each, name) for each in rectangles for name in names]
 
 
@@ -106,15 +106,16 @@ def _with_marks(faces: list[float], marks: list[float], room: float) -> list[flo
     return faces
 
 
-def extruded_layers(solids: Sequence[Extruded], panels: int) -> Layers:
-    """With about so many `panels` on their surfaces."""
+def extruded_layers(solids: Sequence[Extruded], panels: int, marks: Sequence[Rectangle]) -> Layers:
+    """With about so many `panels` on their surfaces, and levels at the bottoms and tops of `marks` too."""
     prisms = [each for solid in solids for each in solid.prisms]
     # A square of a face takes two triangles, and the finer cells at edges and gaps add about a half.
     surface = sum(4 * each.area + each.outline.perimeter * (each.top - each.bottom) for each in prisms)
     size = math.sqrt(1.5 * surface / panels)
     sizes = _Sizes(size / 4, 0.8 * size, size)
     mirrors = tuple(axis for axis in range(3) if all(_is_even(solid.prisms, axis) for solid in solids))
-    levels = sizes.lines([level for each in prisms for level in (each.bottom, each.top)])
+    ends = ("bottom", "top")
+    levels = sizes.lines(_with_marks(_sides(prisms, ends), _sides(marks, ends), sizes.smallest))
     if 2 in mirrors:
         upper = levels[levels > SAME]
         levels = np.concatenate([-upper[::-1], [0.0], upper])
@@ -132,7 +133,7 @@ def extruded_layers(solids: Sequence[Extruded], panels: int) -> Layers:
             if abs(areas[in_plan].sum() / prism.area - 1) > _MISFIT:
                 if panels > MOST_PANELS:
                     raise SolveError("the mesh of a placed core's plan does not fill its outlines.")
-                return extruded_layers(solids, 2 * panels)  # A thin wall needs closer points.
+                return extruded_layers(solids, 2 * panels, marks)  # A thin wall needs closer points.
             within |= np.outer(in_plan, (prism.bottom < z) & (z < prism.top))
         filled.append(within)
     return Layers(points, triangles[:, [0, 1, 2, 2]], levels, filled, mirrors=mirrors)

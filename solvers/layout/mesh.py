@@ -29,13 +29,13 @@ class Mesh:
 def mesh_of(solids: Sequence[Solid], sectors: int, panel_count: int, marks: Sequence[Rectangle] = ()) -> Mesh:
     """With so many `sectors` round a body of revolution, or about `panel_count` panels on any other.
 
-    On the former, the panels crowd towards the sides of `marks` as they do towards its edges.
+    The panels crowd towards the sides of `marks` as they do towards its edges.
     """
     revolved = [solid for solid in solids if isinstance(solid, Revolved)]
     extruded = [solid for solid in solids if isinstance(solid, Extruded)]
     if revolved and extruded:
         raise BuildError("a placed part's regions must all be revolved, or all be extruded.")
-    layers = revolved_layers(revolved, sectors, marks) if revolved else extruded_layers(extruded, panel_count)
+    layers = revolved_layers(revolved, sectors, marks) if revolved else extruded_layers(extruded, panel_count, marks)
 
     count = len(layers.points) * len(layers.levels)
     faces = [_faces(layers, filled) + region * count for region, filled in enumerate(layers.filled)]

@@ -7,7 +7,6 @@ Inductances are over μ0. Shapes: N panels, n in the first sector, G rings, E ed
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -25,16 +24,12 @@ _WITHIN = 1e-7  # metres: the currents flow this far within the metal, and so on
 _NEARLY_DIRECT = 1e-3  # hertz
 
 
-def thickness(region: Region[Any]) -> float:
-    """Twice its volume over its surface: a plate's thickness, or a long rod's radius."""
-    extent = region.solid.extent
-    return extent.width * extent.height / (extent.width + extent.height)
-
-
 def surface_length(region: Region[Conductor], frequency: Array) -> Array:
-    """(F,): the surface impedance over jωμ0, coth(γt/2) / γ, of a plate of the `region`'s `thickness`."""
+    """(F,): the surface impedance over jωμ0, coth(γt/2) / γ, of a plate with the `region`'s volume and surface."""
+    extent = region.solid.extent
+    thickness = extent.width * extent.height / (extent.width + extent.height)
     gamma = np.sqrt(2j * math.pi * np.maximum(frequency, _NEARLY_DIRECT) * MU0 * region.material.conductivity)
-    return np.asarray(1 / (gamma * np.tanh(gamma * thickness(region) / 2)))
+    return np.asarray(1 / (gamma * np.tanh(gamma * thickness / 2)))
 
 
 class WireGrid:

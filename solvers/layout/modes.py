@@ -22,7 +22,7 @@ from emdesign.materials import Conductor
 from emdesign.solvers.core_eddy import bar_permeability, cylinder_permeability, static_permeability
 from emdesign.solvers.layout.bodies import Bodies
 from emdesign.solvers.layout.equivalent import EquivalentCharges
-from emdesign.solvers.layout.metal import WireGrid, surface_length, thickness
+from emdesign.solvers.layout.metal import WireGrid, surface_length
 from emdesign.solvers.layout.symmetry import BlockMatrix
 from emdesign.solvers.layout.turns import Filaments, potential
 
@@ -189,8 +189,8 @@ def _law(region: Region[Any], frequency: Array) -> Array:
     first, *others = region.solid.section
     if not others and first.inner > 0 and math.isclose(region.flux_area, first.width * first.height):
         permeability = bar_permeability(region.material, first, frequency)
+    elif math.isfinite(region.flux_area):
+        permeability = cylinder_permeability(region.material, region.flux_area, frequency)
     else:
-        # Where no section is given, that of the cylinder with as much volume for its surface.
-        area = region.flux_area if math.isfinite(region.flux_area) else math.pi * thickness(region) ** 2
-        permeability = cylinder_permeability(region.material, area, frequency)
+        permeability = region.material.permeability(frequency)
     return np.asarray(1 / np.where(permeability == 1, _LEAST_SUSCEPTIBILITY, permeability - 1))

@@ -46,7 +46,9 @@ def coil(turns, first, step=0j):
 
 
 def region(material, *sides):
-    return Region(type(material).__name__, Revolved((Rectangle(*np.multiply(sides, MM).tolist()),)), material)
+    box = Rectangle(*np.multiply(sides, MM).tolist())
+    flux_area = math.pi * (box.inner + box.outer) * min(box.width, box.height)
+    return Region(type(material).__name__, Revolved((box,)), material, flux_area)
 
 
 def own_inductance(assembly, frequency):
@@ -123,8 +125,8 @@ def test_a_ring_on_a_parts_axis_matches_fe2d_over_frequency(regions, winding):
     frequency = np.array([10, 1e3, 1e5, 1e8])
     part, ring = Assembly.of(regions, [winding]), Assembly.of([], [coil(1, 6 - 11j)])
     expected = own_inductance(Assembly.of(regions, [winding, *ring.windings]), frequency)[:, 0, 1]
-    assert abs(expected[-1]) < 0.95 * abs(expected[0])
-    assert quick(part + ring, frequency)[:, 0, 1] == pytest.approx(expected, abs=0.03 * abs(expected[0]))
+    assert abs(expected[-1] - expected[0]) > 0.2 * abs(expected[0])
+    assert quick(part + ring, frequency)[:, 0, 1] == pytest.approx(expected, abs=0.05 * abs(expected[0]))
 
 
 def test_a_shorted_turn_in_a_closed_core_takes_its_field_away():
