@@ -9,11 +9,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator
 
 from emdesign.arrays import Array
-from emdesign.solvers.banded import BandFactor, BandPattern
+from emdesign.solvers.banded import BandFactor
 from emdesign.solvers.fe3d.cores import PlacedCore
 from emdesign.solvers.fe3d.multigrid import conjugate_gradients
 from emdesign.solvers.rod.fe3d.harmonics import AxisRule, CoupledMatrix, Harmonics, Laplacian, RevolvedElements
@@ -78,9 +77,8 @@ class HarmonicSolver:
     """
 
     def __init__(self, of_space: Laplacian, of_rod: Laplacian | CoupledMatrix) -> None:
-        diagonals = DEGREE * (len(of_space.radial_mass) + 1) + 1
         pairs = zip(of_space.blocks, of_rod.blocks, strict=True)
-        in_plane, azimuthal = (_band(empty + magnetic, diagonals) for empty, magnetic in pairs)
+        in_plane, azimuthal = (_band(empty + magnetic) for empty, magnetic in pairs)
         self._orders = of_space.orders
         self._factors = [BandFactor(in_plane + order**2 * azimuthal) for order in np.unique(self._orders)]
         size = in_plane.shape[1] * len(self._orders)
@@ -96,9 +94,15 @@ class HarmonicSolver:
         return conjugate_gradients(self._matrix, load, self._by_harmonics, tolerance)
 
 
-def _band(matrix: csr_array, diagonals: int) -> Array:
-    entries = matrix.tocoo()
-    return BandPattern(entries.row, entries.col, matrix.shape[0], diagonals).summed(entries.data)
+def _band(blocks: Array) -> Array:
+    """One of `Blocks`, in LAPACK's storage of a lower band. No spline overlaps one more than DEGREE away."""
+    _, heights, radii, _ = blocks.shape
+    axial, row, column = np.indices((DEGREE + 1, radii, radii)).reshape(3, -1)
+    below = axial * radii + row - column
+    kept = (below >= 0) & (abs(row - column) <= DEGREE)
+    band = np.zeros((heights, radii, DEGREE * (radii + 1) + 1))
+    band[:, column[kept], below[kept]] = blocks[axial[kept], :, row[kept], column[kept]].T
+    return band.reshape(heights * radii, -1).T
 
 
 def _held(laplacian: Laplacian) -> Laplacian:

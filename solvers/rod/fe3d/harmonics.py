@@ -3,16 +3,15 @@
 A potential has a coefficient for each axial spline, radial spline and harmonic, in that order. Where the material is
 the same all round the axis, no harmonic couples to another. Vectors have the components r, θ and z.
 
-Shapes: A harmonics and as many angles; n pairs of splines, and N = n·A coefficients; P points of the plane (r, z).
+Shapes: Z axial and R radial splines, A harmonics and as many angles, N = Z·R·A coefficients, P points of (r, z).
 """
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, kron
+from scipy.sparse import csr_array, diags_array
 
 from emdesign.arrays import Array
 from emdesign.numerics import gauss_panels
@@ -43,10 +42,13 @@ class Harmonics:
 
 
 class Blocks(NamedTuple):
-    """A matrix whose block for a harmonic of order m is `in_plane` + m²·`azimuthal`, each (n, n)."""
+    """A symmetric matrix that is `in_plane` + m²·`azimuthal` for each harmonic of order m.
 
-    in_plane: csr_array
-    azimuthal: csr_array
+    Each is (DEGREE + 1, Z, R, R). Its entry [d, z] joins the axial spline z + d, in the rows, to the spline z.
+    """
+
+    in_plane: Array
+    azimuthal: Array
 
 
 @dataclass(frozen=True)
@@ -72,12 +74,17 @@ class Laplacian:
         product = self.axial_mass @ across.reshape(heights, -1) + self.axial_stiffness @ along.reshape(heights, -1)
         return product.reshape(potentials.shape)
 
-    @cached_property
+    @property
     def blocks(self) -> Blocks:
         """Itself, assembled."""
-        outwards = kron(self.axial_mass, self.radial_stiffness, "csr")
-        upwards = kron(self.axial_stiffness, self.radial_mass, "csr")
-        return Blocks(outwards + upwards, kron(self.axial_mass, self.radial_inverse, "csr"))
+        mass, stiffness = _lower_diagonals(self.axial_mass), _lower_diagonals(self.axial_stiffness)
+        in_plane = mass * self.radial_stiffness + stiffness * self.radial_mass
+        return Blocks(in_plane, mass * self.radial_inverse)
+
+
+def _lower_diagonals(matrix: csr_array) -> Array:
+    """(DEGREE + 1, Z, 1, 1)."""
+    return np.array([np.pad(matrix.diagonal(-below), (0, below)) for below in range(DEGREE + 1)])[..., None, None]
 
 
 @dataclass(frozen=True)
@@ -157,13 +164,20 @@ class RevolvedElements:
 
     def blocks(self, tensor: Array) -> Blocks:
         """The same for a `tensor` (3, 3, P) that holds all round the axis, and has θ as a principal direction."""
-        in_plane = [kron(z, r, "csr") for z, r, _ in self._derivatives]
+        in_plane = sum(self._block(tensor[k, j], k, j) for k in (RADIAL, AXIAL) for j in (RADIAL, AXIAL))
+        return Blocks(np.asarray(in_plane), self._block(tensor[AZIMUTHAL, AZIMUTHAL], AZIMUTHAL, AZIMUTHAL))
 
-        def block(k: int, j: int) -> csr_array:
-            return csr_array(in_plane[k].T @ (diags_array(self._areas * tensor[k, j]) @ in_plane[j]))
-
-        mixed = block(RADIAL, AXIAL)
-        return Blocks(block(RADIAL, RADIAL) + block(AXIAL, AXIAL) + mixed + mixed.T, block(AZIMUTHAL, AZIMUTHAL))
+    def _block(self, weight: Array, k: int, j: int) -> Array:
+        """∫ weight·∂_k v·∂_j u over the plane, stored as in `Blocks`. The radius is summed over first."""
+        (test_z, test_r, _), (trial_z, trial_r, _) = self._derivatives[k], self._derivatives[j]
+        heights, radii, _ = self._shape
+        radial_products = (test_r[:, :, None] * trial_r[:, None]).reshape(len(test_r), -1)
+        over_radius = (self._areas * weight).reshape(-1, len(test_r)) @ radial_products
+        block = np.zeros((DEGREE + 1, heights, radii**2))
+        for below in range(DEGREE + 1):
+            columns = slice(heights - below)
+            block[below, columns] = (test_z[:, below:] * trial_z[:, columns]).T @ over_radius
+        return block.reshape(-1, heights, radii, radii)
 
     def laplacian(self) -> Laplacian:
         """∫ ∇v · ∇u."""
