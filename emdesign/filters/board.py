@@ -24,6 +24,7 @@ from emdesign.units import show
 # Among a solve's results, and a batch's values: (W, W), what the field model adds to the quick one.
 CORRECTION = "layout correction"
 _ROUNDING = 1e-9
+_NO_COUPLING = 1e-18  # H: what rounding leaves between parts that symmetry keeps apart
 _STEPS = (5e-5, 5e-5, 5e-3)  # of x, y and the rotation, over which the couplings' slopes are taken
 
 
@@ -186,11 +187,15 @@ class Inductances:
 
     def between(self, one: str, other: str) -> Array:
         """(n,), with the currents as a `coupling` counts them."""
-        return _as_coupling(self.total[:, self._windings[one], self._windings[other]])
+        return self._between(self.total, one, other)
 
     def of_layout(self, one: str, other: str) -> Array:
         """(n,): the share of that which comes of where they stand."""
-        return _as_coupling(self._added[:, self._windings[one], self._windings[other]])
+        return self._between(self._added, one, other)
+
+    def _between(self, matrix: Array, one: str, other: str) -> Array:
+        mutual = _as_coupling(matrix[:, self._windings[one], self._windings[other]])
+        return np.where(np.abs(mutual) < _NO_COUPLING, 0.0, mutual)
 
     @cached_property
     def is_passive(self) -> Array:

@@ -194,8 +194,8 @@ class FilterMetrics:
         if not moved < nominal - _FRAGILE:
             return []
         return [
-            f"Within the tolerances, those of position and rotation too, the margin falls from {nominal:.1f} dB to "
-            f"about {moved:.1f} dB. For a board that can be built, judge worst_case_margin."
+            f"Within the tolerances, those of position and rotation too, the margin falls by about "
+            f"{nominal - moved:.0f} dB. For a board that can be built, judge worst_case_margin."
         ]
 
     def _of_alike(self, names: Collection[str], numbers: Values, batch: Batch, rough: bool) -> dict[str, Array]:

@@ -47,6 +47,7 @@ class Place:
         given = read_keys(PlaceTable, f"[filter.parts] {name}", table, folder)
         if "position" in given:
             given["x"], given["y"] = given.pop("position")
+            given.setdefault("rotation", 0.0)
         return cls(name, given)
 
     @property
