@@ -138,8 +138,8 @@ class Result(ShownAsHtml):
         found = [constraint.text for constraint, excess in limits if -ACTIVE_WITHIN <= excess <= 0]
         for name, axis in self.study.space.axes.items():
             low, high = axis.variable.low, axis.variable.high
-            if axis.parameter.unit == "rad" and high - low > 2 * np.pi - 1e-9:
-                continue  # A whole circle has no ends.
+            if axis.variable.periodic:
+                continue
             for end, bound in (("lower", low), ("upper", high)):
                 if axis.variable.integer and bound == low == 1:
                     continue  # No count can be lower.

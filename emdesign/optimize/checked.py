@@ -95,11 +95,13 @@ def _moved_to(history: History, design: Array, moving: Array) -> Known:
 def _nearby(problem: Problem, design: Array, outputs: Array, seed: int) -> Outcome:
     """The best design near one that was checked, if its `outputs` held there too."""
     held = _pinned(problem, design, np.array([each.solved or each.categorical for each in problem.variables]))
-    variables = []
-    for each, x in zip(held.variables, design.tolist(), strict=True):
-        reach = _REACH * (each.high - each.low)
-        variables.append(
-            each if each.discrete else replace(each, low=max(each.low, x - reach), high=min(each.high, x + reach))
-        )
-    local = replace(held, variables=tuple(variables), costs=problem.costs[:1])
+    variables = tuple(map(_within_reach, held.variables, design.tolist()))
+    local = replace(held, variables=variables, costs=problem.costs[:1])
     return optimize(local, lambda _, designs: np.tile(outputs, (len(designs), 1)), method=SingleSearch, seed=seed)
+
+
+def _within_reach(variable: Variable, x: float) -> Variable:
+    if variable.discrete:
+        return variable
+    reach = _REACH * (variable.high - variable.low)
+    return replace(variable, low=max(variable.low, x - reach), high=min(variable.high, x + reach), periodic=False)

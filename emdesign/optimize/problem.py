@@ -27,6 +27,8 @@ class Variable:
     categorical: bool = False
     # False for one that enters only the criteria, such as a filter's capacitor: changing it needs no new solve.
     solved: bool = True
+    # Whether its two ends are the same design, as those of a whole turn are.
+    periodic: bool = False
     # For each value of a categorical variable, the numbers that describe it, such as a core's dimensions.
     features: tuple[tuple[float, ...], ...] = field(default=(), repr=False)
 

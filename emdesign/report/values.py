@@ -27,7 +27,12 @@ def written(name: str, value: Any, unit: str, digits: int = 5) -> str:
 
 
 def rows_of(values: Mapping[str, Any], units: Mapping[str, str]) -> list[tuple[str, str]]:
-    return [(name, written(name, value, units.get(name, ""))) for name, value in values.items()]
+    """A mutual inductance has a name for either order of its parts, and is listed under the first."""
+    rows: dict[Any, tuple[str, str]] = {}
+    for name, value in values.items():
+        key = (*sorted(name.split("_")), repr(value)) if name.endswith("_mutual_inductance") else name
+        rows.setdefault(key, (name, written(name, value, units.get(name, ""))))
+    return list(rows.values())
 
 
 def stated(values: Mapping[str, Any]) -> dict[str, Any]:

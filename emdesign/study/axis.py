@@ -130,7 +130,8 @@ def _numeric_variable(parameter: Parameter, choices: Choices, values: list[float
             raise InputError(f"{label} = {ends} has its bounds reversed. Write {ends[::-1]}.".replace("'", '"'))
         low, high = sorted(values)
         if choices.series is None:
-            return Variable(low, high, integer=integer)
+            is_whole_turn = parameter.unit == "rad" and math.isclose(high - low, math.tau)
+            return Variable(low, high, integer=integer, periodic=is_whole_turn)
         values = list(_series(choices.series, low, high))
         if not values:
             raise InputError(f"{label}: the series {choices.series} has no value within {ends}.")

@@ -1,5 +1,7 @@
 """Placed parts, from the study file to the metrics."""
 
+import copy
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,6 +13,7 @@ from emdesign.geometries.board import loop_inductance, standing
 from emdesign.geometries.footprints import Box, footprint
 from emdesign.network.responses import decibels, mixed_mode
 from emdesign.operation.field_model import FieldModel
+from emdesign.solvers import layout
 
 MU0 = 4e-7 * np.pi
 X = {"kind": "capacitor", "value": "1 uF", "esl": "15 nH", "esr": "20 mOhm", "loop": ["15 mm", "8 mm"]}
@@ -229,7 +232,7 @@ def test_the_nearest_place_for_a_coupling_limit(load):
 
 
 def test_the_chassis_converts_modes_and_the_circuit_stays_passive(load, choke):
-    """A choke on its edge has one winding nearer to the chassis only if it is turned, so here a coil in one line is."""
+    """A coil in one line gives that line more capacitance to earth than the other."""
     parts = {
         "L": choke | {"nodes": "a m c d", "standoff": "1 mm"},
         "L2": COIL | {"nodes": "m b"} | at(0, 0),
@@ -240,9 +243,31 @@ def test_the_chassis_converts_modes_and_the_circuit_stays_passive(load, choke):
     s = design.scattering(frequency)
     np.testing.assert_allclose(s, s.mT, atol=1e-9)
     assert np.linalg.svd(s, compute_uv=False).max() < 1 + 1e-9
-    # At 10 kHz all nodes of a line are at one potential, and Scd11 is −jω·25 Ω times the lines' unequal capacitance.
     unloaded = np.linalg.solve(np.eye(4) + s[0], np.eye(4) - s[0]) / 50
     first, second = (unloaded[rows].sum().imag / (2 * np.pi * 1e4) for rows in ([0, 1], [2, 3]))
     assert 0.2e-12 < second < first < 10e-12
     assert design.metrics["leakage_current"] == pytest.approx(230 * 2 * np.pi * 50 * first, rel=0.02)
     assert abs(mixed_mode(s)[0, 2, 0]) > 1e-8
+
+
+def test_a_check_that_moves_a_null_is_followed(load, monkeypatch):
+    """The last model is stood in for by the quick one, with 20 pH more between the coil and the loop."""
+    quick = layout.interaction
+
+    def interaction(model, *arguments, **options):
+        return quick("quick", *arguments, **options) + 20e-12 * (model == "ngsolve") * (1 - np.eye(2))
+
+    monkeypatch.setattr(layout, "interaction", interaction)
+    parts = pi_filter({}) | {"L": COIL | {"nodes": "a b", "axis": "horizontal"} | at(0, 15)}
+    goal = {"minimize": "abs(C1_L_mutual_inductance)"}
+    study = load("a b", parts, variables={"L_rotation": ["0 deg", "180 deg"]}, optimize=goal)
+    checking = study.definition.level("analytic")
+    last = copy.copy(checking)
+    vars(last).update(name="check", checks=True, _family="ngsolve")
+    monkeypatch.setattr("emdesign.filters.level.require_worker", lambda: None)
+    result = study.run(models=[checking, last])
+    assert result.evaluations["check"] <= 3
+    assert abs(result.metrics["C1_L_mutual_inductance"]) < 1e-12
+    assert study.evaluate("analytic", **result.design).metrics["C1_L_mutual_inductance"] == pytest.approx(
+        -2e-11, rel=0.05
+    )

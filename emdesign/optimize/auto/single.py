@@ -19,7 +19,7 @@ from emdesign.optimize.auto.strategy import Auto
 DRAWN, JUDGED = 300, 45
 STARTS = 4  # for each variable
 # The iterations of each stage, its first move limit, and how many starts go on from it.
-STAGES = ((4, FAR, 12), (7, NEAR, 4), (16, CLOSE, 2))
+STAGES = ((4, FAR, 12), (7, NEAR, 4), (9, NEAR, 3), (9, CLOSE, 2))
 CORRECTIONS = 2
 APART = 0.3  # in the unit box, between starts
 _EXCESS_PRICE = 2.0
@@ -37,8 +37,10 @@ class SingleSearch(Auto):
             self.reason = "no design could be built and solved"
             return
         forecast, stepping = self.forecast, self.space.stepped
-        points = self._starts()
+        points, periodic = self._starts(), np.array([each.periodic for each in self.problem.variables])
         for iterations, reach, kept in STAGES:
+            # A start that an end of a whole turn has stopped goes on from the other end.
+            points = np.where(periodic & (np.abs(points - 0.5) > 0.5 - 1e-9), 1 - points, points)
             found = descend(forecast, points, Aim(iterations=iterations), reach, stepping)
             found = found[np.argsort(found.shortfalls + _EXCESS_PRICE * found.excesses)]
             points = found.points[:kept]
