@@ -136,6 +136,11 @@ class Choke(Wound):
     def sectors(self) -> int:
         return self.windings if self.arrangement == "sectional" else 1
 
+    @property
+    def middle_turns(self) -> slice:
+        """Picks, from all turns, the middle one of each winding's first layer."""
+        return slice(self.turns_per_layer // 2, None, self.turns)
+
     def offset(self, layer: int = 0) -> float:
         """From the core's surface to the centre line of a layer's wires."""
         return self.core_clearance + self.wire_radius + layer * (2 * self.wire_radius + self.layer_gap)

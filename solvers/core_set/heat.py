@@ -36,7 +36,8 @@ class Window(NamedTuple):
         of_walls = max(sum(wall.perimeter for wall in plan.walls) - facing, 0.0) * 2 * shape.D
         # The window's openings count half, since heat reaches them through still air.
         openings = max(plan.yoke.perimeter * 2 * shape.D - of_walls, 0.0) * walled
-        outside = 2 * plan.yoke.area + plan.yoke.perimeter * 2 * (shape.B - shape.D) + of_walls + openings / 2
+        of_yokes = 2 * plan.yoke.area + plan.yoke.perimeter * 2 * (shape.B - shape.D)
+        outside = of_yokes + of_walls + openings / 2
         return cls(width, 2 * shape.D, plan.leg.perimeter, shape.leg_area, covered, walled, outside)
 
 
@@ -82,21 +83,27 @@ def window_paths(
     def girth(offset: Number) -> Number:
         return window.leg_perimeter + 2 * np.pi * offset
 
-    middle, outer = girth(clearance + build / 2), girth(clearance + build)
+    middle = girth(clearance + build / 2)
+    outer = girth(clearance + build)
     plastic = _TUBE_WALL * np.minimum(tube, clearance)
     to_leg = wire.air_to(clearance - plastic) + plastic * AIR_BETWEEN_TURNS / PLASTIC
     # Heat spreads from the ends of a face, by about the width of the gap that it crosses.
-    to_leg_length, to_wall_length = (length + np.minimum(gap, to_yoke) for gap in (clearance, to_wall))
+    facing_leg = girth(clearance / 2) * (length + np.minimum(clearance, to_yoke))
+    spread = np.minimum(to_wall, to_yoke)
+    facing_wall = window.walled * girth(window.width - to_wall / 2) * (length + spread)
+    facing_yokes = 2 * window.covered * middle * (build + spread)
+
+    # A drum's winding sheds its heat through the still air between its flanges.
     is_drum = window.walled == 0
+    between_flanges = girth(window.width) * window.height
+    beside_walls = (1 - window.walled) * (outer * length + 2 * middle * build)
     return HeatPaths(
         across=across / (middle * length),
         along=along / (middle * build),
-        inward=AirGap(girth(clearance / 2) * to_leg_length, to_leg),
-        outward=AirGap(window.walled * girth(window.width - to_wall / 2) * to_wall_length, wire.air_to(to_wall)),
-        ends=AirGap(2 * window.covered * middle * (build + np.minimum(to_wall, to_yoke)), wire.air_to(to_yoke)),
-        winding_area=np.where(
-            is_drum, girth(window.width) * window.height, (1 - window.walled) * (outer * length + 2 * middle * build)
-        ),
+        inward=AirGap(facing_leg, to_leg),
+        outward=AirGap(facing_wall, wire.air_to(to_wall)),
+        ends=AirGap(facing_yokes, wire.air_to(to_yoke)),
+        winding_area=np.where(is_drum, between_flanges, beside_walls),
         shelter=is_drum * to_wall,
         core_area=window.outside,
         core_resistance=window.height / (12 * FERRITE * window.leg_area),

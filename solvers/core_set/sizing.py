@@ -32,18 +32,21 @@ def sizing(keys: Columns) -> Sizing:
     enamel = wire.enamel * has_enamel
 
     per_layer, mean_layer, filled = layering(keys)
-    pitch, first = 2 * wire.radius + layer_gap, clearance + wire.radius
+    diameter = 2 * wire.radius
+    pitch = diameter + layer_gap
+    first = clearance + wire.radius
     last = first + (layers - 1) * pitch
     build = last + wire.radius + enamel
-    length = row_length(per_layer * wires, 2 * wire.radius, turn_gap, enamel)
+    length = row_length(per_layer * wires, diameter, turn_gap, enamel)
     outer_gap = keys.get("spacer", 0.0) + residual
-    window_height, gap = 2 * half_height + outer_gap, keys.get("gap", 0.0) + outer_gap
+    window_height = 2 * half_height + outer_gap
+    gap = keys.get("gap", 0.0) + outer_gap
     room_across, room_along = room_in_window((width, window_height), clearance - enamel, rim, flange)
     margins = (
         room_along / length - 1,
-        room_across / row_length(layers, 2 * wire.radius, layer_gap, enamel) - 1,
+        room_across / row_length(layers, diameter, layer_gap, enamel) - 1,
         1 - gap / window_height,
-        np.where((stacks > 1) & (depth == 0), -1.0, filled),
+        np.where((stacks > 1) & (depth == 0), -1.0, filled),  # A round leg cannot be stacked.
     )
 
     perimeter = perimeter + 2 * depth * (stacks - 1)
@@ -51,12 +54,19 @@ def sizing(keys: Columns) -> Sizing:
     # A gap's field reaches the turns along semicircles, out to their mean distance from it.
     distance = np.sqrt(first * last)
     each_gap = np.maximum(gap / gaps, SMALLEST)
-    fringing = perimeter / np.pi * np.log1p(np.hypot(2 * distance, length / 2) / (gaps * each_gap))
-    of_gaps = gaps / (stacks * leg_area / each_gap + fringing)
-    # On the leg's face, a gap is a line current with its image: H = N·I/(π·r).
-    of_fringing = 2 * np.arctan(length / (2 * distance)) / (np.pi**2 * distance * length * gaps)
-    in_gap = gap / (gap + _SMALL_GAP)
-    stacked_reach = np.sqrt(reach**2 + (stacks**2 - 1) * depth**2 / 4)
+    fringe_diameter = np.hypot(2 * distance, length / 2)
+    fringing = perimeter / np.pi * np.log1p(fringe_diameter / (gaps * each_gap))
+    of_centre_gaps = gaps / (stacks * leg_area / each_gap + fringing)
+    of_outer_gap = 1 / (stacks * wall_area / np.maximum(outer_gap, SMALLEST) + outside)
+
+    # The mean square field at the wires. On the leg's face, a gap is a line current with its image: H = N·I/(π·r).
+    subtended = 2 * np.arctan(length / (2 * distance))
+    of_fringing = subtended / (np.pi**2 * distance * length * gaps)
+    without_gap = 1 / (3 * window_height**2)  # It rises evenly across the winding.
+    in_gap = gap / (gap + _SMALL_GAP)  # the share of the ampere-turns
+
+    core_radius = np.sqrt(reach**2 + (stacks**2 - 1) * depth**2 / 4)
+    winding_radius = np.hypot(leg_width, stacks * depth) / 2 + build
 
     def heat_paths() -> HeatPaths:
         one = Window(*keys.of("shape", Window.of))
@@ -67,7 +77,7 @@ def sizing(keys: Columns) -> Sizing:
             tube=tube,
             clearance=clearance,
             counts=(layers, per_layer * wires),
-            sizes=(2 * wire.radius, 2 * wire.radius),
+            sizes=(diameter, diameter),
             gaps=(layer_gap, turn_gap),
         )
 
@@ -76,13 +86,13 @@ def sizing(keys: Columns) -> Sizing:
         wire=wire,
         wires=wires,
         turn_length=turn_length,
-        field_square=in_gap**2 * of_fringing + (1 - in_gap) ** 2 / (3 * window_height**2),
+        field_square=in_gap**2 * of_fringing + (1 - in_gap) ** 2 * without_gap,
         core_factor=core_factor / stacks,
         area=area * stacks,
         saturating_area=saturating_area * stacks,
-        gap_reluctance=of_gaps + 1 / (stacks * wall_area / np.maximum(outer_gap, SMALLEST) + outside),
+        gap_reluctance=of_centre_gaps + of_outer_gap,
         air_permeance=turn_length * first / (2 * window_height),
-        radius=np.maximum(stacked_reach, np.hypot(leg_width, stacks * depth) / 2 + build),
+        radius=np.maximum(core_radius, winding_radius),
         height=set_height + outer_gap,
         window_area=width * window_height,
         heat_paths=heat_paths,
@@ -96,7 +106,8 @@ def _window(shape: CoreShape) -> tuple[float, ...]:
 
 def _path(shape: CoreShape) -> tuple[float, ...]:
     path = path_of(shape)
-    saturating_area = np.average(path.areas**-_KNEE, weights=path.lengths / path.areas) ** (-1 / _KNEE)
+    reluctances = path.lengths / path.areas
+    saturating_area = np.average(path.areas**-_KNEE, weights=reluctances) ** (-1 / _KNEE)
     areas = path.effective_area, saturating_area, shape.leg_area, shape.wall_area
     return path.core_factor, *areas, round_the_outside(shape)
 

@@ -79,6 +79,11 @@ class Arc:
 Curve = Segment | Arc
 
 
+def cross(first: Array, second: Array) -> Array:
+    """The cross product of vectors in the plane."""
+    return (first.conj() * second).imag
+
+
 def distance(curve: Curve, points: Array) -> Array:
     """From each point to the curve."""
     nearest = curve.at(curve.foot(points))

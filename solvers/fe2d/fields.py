@@ -9,8 +9,8 @@ from skfem import MeshTri
 from emdesign.arrays import Array
 from emdesign.constants import MU0
 from emdesign.solvers.fe2d import triangles
+from emdesign.solvers.fe2d.curves import cross
 from emdesign.solvers.fe2d.eddy import EddyProblem
-from emdesign.solvers.fe2d.mesh import cross
 from emdesign.solvers.fe2d.reference import shapes
 from emdesign.solvers.fe2d.round_rims import RoundRim
 from emdesign.solvers.fe2d.wires import WireGroup

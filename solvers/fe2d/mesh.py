@@ -10,7 +10,7 @@ import numpy as np
 from emdesign.arrays import Array
 from emdesign.errors import SolveError
 from emdesign.solvers.fe2d import nodes
-from emdesign.solvers.fe2d.curves import distance
+from emdesign.solvers.fe2d.curves import cross, distance
 from emdesign.solvers.fe2d.geometry import CutGeometry
 from emdesign.solvers.fe2d.grades import Grade
 from emdesign.solvers.fe2d.reference import EDGES, edge_shapes, triangle
@@ -139,11 +139,6 @@ class CutMesh:
             edges[on_curve] = self.triangulation.line_chains[curve][edge[:, None] + [0, 1]]
         weights, _ = edge_shapes(self.order, along)
         return self.triangulation.chain_dofs(edges)[:, 0], weights.T
-
-
-def cross(first: Array, second: Array) -> Array:
-    """The cross product of vectors in the plane."""
-    return (first.conj() * second).imag
 
 
 def _bulge(bend: Array, along: Array) -> Array:

@@ -142,7 +142,8 @@ class FrequencySweep:
         neighbour = place - 1 if place else 1
         here, beside = self._at(rising[place]), self._at(rising[neighbour])
         if on_real_axis:
-            here, beside = ({name: abs(value) for name, value in each.items()} for each in (here, beside))
+            here = {name: abs(value) for name, value in here.items()}
+            beside = {name: abs(value) for name, value in beside.items()}
         slopes = {name: beside[name] - here[name] for name in here if beside[name] != here[name]}
         factor = Factor(self.system, here)
         fields = [factor.solve(self.loads)]

@@ -113,11 +113,7 @@ class TetrahedralField:
         pieces = [self._at_vertices(core.elements, self._within(index, currents)) for index, core in enumerate(cores)]
         air_points, air_cells, of_cores = self._at_vertices(self._air, self._around(currents))
         pieces.append((air_points, air_cells, of_cores + MU0 * self._of_wires(currents, air_points)))
-
-        points, cells, values = zip(*pieces, strict=True)
-        starts = np.cumsum([0, *map(len, points[:-1])])
-        joined = np.vstack([each + start for each, start in zip(cells, starts, strict=True)])
-        return FieldMesh(np.vstack(points), joined, {"flux_density": np.vstack(values)})
+        return joined_mesh(pieces)
 
     def _at_vertices(self, elements: Elements, field: Array) -> tuple[Array, Array, Array]:
         """The vertices and cells of the elements near a core, and the mean of those elements' fields at each vertex."""
@@ -132,6 +128,14 @@ class TetrahedralField:
         np.add.at(sums, cells, at_corners)
         counts = np.bincount(cells.ravel())
         return elements.points[vertices], cells, sums / counts[:, None]
+
+
+def joined_mesh(pieces: list[tuple[Array, Array, Array]]) -> FieldMesh:
+    """Of `pieces` that each have points (n, 3), cells and flux densities (n, 3) of their own."""
+    points, cells, values = zip(*pieces, strict=True)
+    starts = np.cumsum([0, *map(len, points[:-1])])
+    joined = np.vstack([each + start for each, start in zip(cells, starts, strict=True)])
+    return FieldMesh(np.vstack(points), joined, {"flux_density": np.vstack(values)})
 
 
 def _fitted(positions: Array, field: Array, points: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from emdesign.arrays import Array
+from emdesign.solvers.core_eddy import image_strength
 from emdesign.solvers.fe3d.domain import MeshedCore
 
 # (L,): the shares of the static susceptibility that a bias may leave. They lie 1 % apart, down to where even
@@ -46,7 +47,7 @@ class Susceptibility:
 
     def image(self, weights: Array) -> Array:
         """(F,): the strength of a wire's image in a flat face, averaged over the core with `weights` (E, Q)."""
-        return _image_strength(self.unbiased)
+        return image_strength(1 + self.unbiased)
 
 
 class IncrementalSusceptibility(Susceptibility):
@@ -107,12 +108,7 @@ class IncrementalSusceptibility(Susceptibility):
         share = (np.sqrt(along * across) - 1) / self._static
         level = np.searchsorted(_LEVELS, share).clip(max=len(_LEVELS) - 1)
         histogram = np.bincount(level.ravel(), weights.ravel(), len(_LEVELS))
-        return _image_strength(self._per_share * _LEVELS) @ histogram / weights.sum()
-
-
-def _image_strength(susceptibility: Array) -> Array:
-    """(μ − 1) / (μ + 1)."""
-    return susceptibility / (susceptibility + 2)
+        return image_strength(1 + self._per_share * _LEVELS) @ histogram / weights.sum()
 
 
 def uniaxial(axis: Array, along: Array, across: Array) -> Array:

@@ -3,11 +3,9 @@
 import numpy as np
 
 from emdesign.arrays import Array
+from emdesign.solvers.fe2d.curves import cross
 
-
-def cross(first: Array, second: Array) -> Array:
-    """The z component of the product of two vectors of the plane."""
-    return (first.conj() * second).imag
+_PARALLEL = 1e-9  # radians: segments at a smaller angle are parallel but for rounding, and meet at their ends if at all
 
 
 def along_and_off(points: Array, segments: Array) -> tuple[Array, Array]:
@@ -30,7 +28,8 @@ def arranged(segments: Array, tolerance: float) -> tuple[Array, Array]:
     segment, point = np.nonzero(distances < tolerance)
     order = np.lexsort((shares[segment, point], segment))
     segment, point = segment[order], point[order]
-    edges = np.column_stack([point[:-1], point[1:]])[segment[:-1] == segment[1:]]
+    on_one_segment = segment[:-1] == segment[1:]
+    edges = np.column_stack([point[:-1], point[1:]])[on_one_segment]
     return points, np.unique(np.sort(edges, axis=1), axis=0)
 
 
@@ -39,8 +38,7 @@ def _crossings(segments: Array) -> Array:
     steps = segments[:, 1] - starts
     first, second = np.triu_indices(len(segments), 1)
     determinant = cross(steps[first], steps[second])
-    # Segments at a smaller angle than this are parallel but for rounding, and meet at their ends if at all.
-    is_oblique = np.abs(determinant) > 1e-9 * np.abs(steps[first] * steps[second])
+    is_oblique = np.abs(determinant) > _PARALLEL * np.abs(steps[first] * steps[second])
     first, second, determinant = first[is_oblique], second[is_oblique], determinant[is_oblique]
     apart = starts[second] - starts[first]
     on_first = cross(apart, steps[second]) / determinant

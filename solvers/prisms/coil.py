@@ -55,8 +55,10 @@ def current_blocks(core: WoundCore) -> list[CurrentBlock]:
         wire = winding.conductor
         for row in map(bends_of, winding.rows):
             is_split = winding.loop_count <= _FEW and _is_sparse(core, row, wire)
-            for each in [CoaxialTurns(1, centre, row.step) for centre in row.centres] if is_split else [row]:
-                blocks.append(CurrentBlock(number, each.count * wire.passes, _section(core, each, wire), each.centres))
+            rows = [CoaxialTurns(1, centre, row.step) for centre in row.centres] if is_split else [row]
+            for each in rows:
+                section = _section(core, each, wire)
+                blocks.append(CurrentBlock(number, each.count * wire.passes, section, each.centres))
     return blocks
 
 

@@ -25,9 +25,7 @@ from emdesign.solvers.response import Response
 
 Piece = tuple[Rectangle, float]  # and its relative permeability
 
-_FAR_OFF = (
-    1.5  # of the window's size: the open cut's way back lies so far beyond it, where the turns' field has died away
-)
+_FAR_OFF = 1.5  # of the window's size: the open cut's return path lies so far beyond it, clear of the turns' field
 _NARROWEST = 0.4  # of the clearance between the leg and the wire: a wider gap gives the nearest turn another field
 _LEAST_SHARE = 0.02  # of a turn's length: a cut that stands for less is left out
 
@@ -69,18 +67,20 @@ class TurnCut:
         z = (levels[1:] + levels[:-1]) / 2
         permeability = np.ones((len(z), len(r)))
         for each, value in self.pieces:
-            permeability[np.outer((z > each.bottom) & (z < each.top), (r > each.inner) & (r < each.outer))] = value
+            rows = (each.bottom < z) & (z < each.top)
+            columns = (each.inner < r) & (r < each.outer)
+            permeability[np.ix_(rows, columns)] = value
         static = StaticField(space, permeability, blocks, lambda points: points.real - core.ring_radius(0.0))
         return static.exposure(static.fields)
 
 
-def turn_cuts(core: WoundCore, permeability: float, way_back: float) -> list[TurnCut]:
+def turn_cuts(core: WoundCore, permeability: float, return_reluctance: float) -> list[TurnCut]:
     """The cut through the window and the open one. The magnetomotive force divides in them as in the real core.
 
     Args:
         core: With its windings.
         permeability: The core's, relative and static.
-        way_back: The reluctance of the yokes and outer legs over that of the centre leg, gaps apart.
+        return_reluctance: The reluctance of the yokes and outer legs over that of the centre leg, gaps apart.
     """
     share = core.covered
     if min(share, 1 - share) < _LEAST_SHARE:
@@ -90,7 +90,7 @@ def turn_cuts(core: WoundCore, permeability: float, way_back: float) -> list[Tur
     narrowest = _NARROWEST * core.clearance
     gaps, of_leg = _gapped(core.centre, leg, permeability, narrowest)
     # Reluctances are written as lengths of air across the centre leg's section.
-    reluctance = way_back * (leg.height - core.centre.air) / permeability
+    reluctance = return_reluctance * (leg.height - core.centre.air) / permeability
     outer_gaps, closed = _closed(core, leg, reluctance, narrowest)
     cuts = [
         TurnCut(core, share, (*of_leg, *closed), gaps, outer_gaps),
@@ -113,7 +113,7 @@ def _closed(
 
 
 def _open(core: WoundCore, leg: Rectangle, reluctance: float) -> list[Piece]:
-    """A way back that keeps far from the turns. Its permeability stands for the outer legs' gaps too."""
+    """A return path that keeps far from the turns. Its permeability stands for the outer legs' gaps too."""
     width = core.wall - core.face
     beyond = _FAR_OFF * max(leg.height / 2, width)
     inner = leg.outer + width + max(beyond, _FAR_OFF * leg.outer)

@@ -43,8 +43,10 @@ class WireEddies:
         """(W, F, W, W): the resistance that each winding dissipates, for the `matching` currents (F, W, W)."""
         count = len(self._core.windings)
         of_cuts = [each.split_resistance()[-count:, :-1] for each in self.responses if each.split_resistance]
-        own = np.eye(count)[:, None, None] * self.own_resistance * np.eye(count)[:, None, :, None]
-        return own + matching.mT @ (np.tensordot(self._shares, of_cuts, 1) - own) @ matching
+        own_entry = np.eye(count)[:, None, :, None]
+        own = own_entry * self.own_resistance * own_entry.mT
+        proximity = np.tensordot(self._shares, of_cuts, 1) - own
+        return own + matching.mT @ proximity @ matching
 
     def turn_losses(self, matching: Array, currents: Array) -> Array:
         """(T,) at the first frequency, for `currents` (W,) and the matrix (W, W) of `matching_currents`."""
@@ -72,8 +74,10 @@ def own_exposure(core: WoundCore) -> Array:
     For a round wire that is 1 / 48π²a² for each length, or 1/12 over the square of its perimeter.
     It counts with the blocks' exposure, which alone cannot tell wires apart that lie side by side.
     """
-    perimeters = np.array([math.pi * (each.conductor.width + each.conductor.height) / 2 for each in core.windings])
-    return np.diag([winding.length for winding in core.windings] / (12 * perimeters**2))
+    wires = [winding.conductor for winding in core.windings]
+    perimeters = np.array([math.pi * (wire.width + wire.height) / 2 for wire in wires])
+    lengths = np.array([winding.length for winding in core.windings])
+    return np.diag(lengths / (12 * perimeters**2))
 
 
 def matching_currents(real: Array, in_cuts: Array) -> Array:

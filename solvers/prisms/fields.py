@@ -3,7 +3,7 @@
 import numpy as np
 
 from emdesign.arrays import Array
-from emdesign.solvers.prisms.arrangement import cross
+from emdesign.solvers.fe2d.curves import cross
 from emdesign.solvers.prisms.meshed_core import MeshedPrisms
 from emdesign.solvers.prisms.space import Lagrange
 
@@ -36,7 +36,8 @@ def _interpolation(elements: Lagrange, reference: Array) -> Array:
 def _in_triangles(plan: Lagrange, places: Array) -> tuple[Array, Array]:
     """The triangle (n,) that holds each place, and the weights (n, Q) of its quadrature points."""
     origin, first, second = plan.mapped(np.array([[0.0, 1, 0], [0, 0, 1]])).T
-    first, second, relative = first - origin, second - origin, places[:, None] - origin
+    first, second = first - origin, second - origin
+    relative = places[:, None] - origin
     reference = np.array([cross(relative, second), cross(first, relative)]) / cross(first, second)
     margins = np.minimum(reference.min(axis=0), 1 - reference.sum(axis=0))
     triangles = margins.argmax(axis=1)

@@ -111,10 +111,11 @@ class MeshedPrisms:
         offsets[in_outer] = math.inf
         return offsets
 
-    def way_back(self) -> float:
+    def return_reluctance(self) -> float:
         """The reluctance of the yokes and the outer legs over that of the centre leg, gaps apart, by their energies."""
         field = self.static.fields[0]
-        energies = self.space.in_cells(self.is_core, (field**2).sum(axis=0) * self.space.volumes).sum(axis=1)
+        at_points = (field**2).sum(axis=0) * self.space.volumes
+        energies = self.space.in_cells(self.is_core, at_points).sum(axis=1)
         in_centre = self._cells_of(self.core.centre.prism)[self.is_core]
         return float(energies[~in_centre].sum() / energies[in_centre].sum())
 

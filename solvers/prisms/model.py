@@ -36,7 +36,7 @@ class PreparedCore:
         self.grade = GRADES[resolution]
         self.meshed = MeshedPrisms(core, self.grade)
         self.discreteness = discreteness(core, self.meshed.blocks)
-        self.cuts = turn_cuts(core, self.meshed.permeability, self.meshed.way_back())
+        self.cuts = turn_cuts(core, self.meshed.permeability, self.meshed.return_reluctance())
         self._eddies: dict[bytes, WireEddies] = {}
 
     @cached_property

@@ -14,8 +14,9 @@ from emdesign.arrays import Array
 from emdesign.errors import SolveError
 from emdesign.geometries.outline import Outline, Side
 from emdesign.geometries.solids import Prism
+from emdesign.solvers.fe2d.curves import cross
 from emdesign.solvers.fe2d.delaunay import triangulate
-from emdesign.solvers.prisms.arrangement import along_and_off, arranged, cross
+from emdesign.solvers.prisms.arrangement import along_and_off, arranged
 from emdesign.solvers.prisms.spacing import Spacing
 from emdesign.solvers.prisms.wound_core import SAME, Gap, WoundCore
 
@@ -23,6 +24,10 @@ _SHARP = math.radians(50)  # An outline that turns by more has a corner, and els
 _TOLERANCE = 1e-6  # of the scale: far below any feature, and far above rounding
 _CLEAR = 0.55  # of the elements' size: a free point keeps this far from every edge
 _DEEPEST = 0.6  # of the way from the centre leg's surface to its axis: contours within it would cross
+_APART = 0.9  # of the elements' size, between two free points: just under the lattice's own step
+_ALONG_SIDES = 1.3  # times the elements across a side: the first along it, from a sharp corner
+_LONGEST_MITRE = 2  # times its distance: how far a parallel contour's corner may stand off
+_AREA_TOLERANCE = 1e-2  # relative: above what chords take from a circle, and below a missing triangle
 
 
 class PlanMesh:
@@ -110,8 +115,8 @@ class PlanMesh:
         extent = self._extent
         boxes = []
         for distance in self._spacing.outside(max(extent.real, extent.imag)):
-            corner = extent + distance * (1 + 1j)
-            upper = [corner.real, corner.real + 0.5j * corner.imag, corner, corner - corner.real / 2, 1j * corner.imag]
+            x, y = extent.real + distance, extent.imag + distance
+            upper = [complex(x, 0), complex(x, y / 2), complex(x, y), complex(x / 2, y), complex(0, y)]
             lower = np.conj([] if self._core.is_even_in_y else upper[:0:-1])
             boxes.append(np.array([*lower, *upper]))
         return boxes
@@ -142,16 +147,20 @@ class PlanMesh:
     def _size_at(self, points: Array) -> Array:
         """Elements grow with the distance from the centre leg, whose field they must follow."""
         core = self._core
-        return self._spacing.size * np.maximum(1, (core.offset(points) - core.face) / (2 * core.scale))
+        in_leg_widths = (core.offset(points) - core.face) / (2 * core.scale)
+        return self._spacing.size * np.maximum(1, in_leg_widths)
 
     def _divided(self, points: Array, edges: Array) -> tuple[Array, Array]:
         """With the core's long edges cut into pieces of about the elements' size."""
         ends = points[edges]
         middles = ends.mean(axis=1)
-        counts = np.rint(np.abs(ends[:, 1] - ends[:, 0]) / self._size_at(middles)).astype(int)
+        lengths = np.abs(ends[:, 1] - ends[:, 0])
+        counts = np.rint(lengths / self._size_at(middles)).astype(int)
         core = self._core
         # Round the centre leg the points are in line already, and round the core they lie on the boxes.
-        counts[(core.offset(ends).max(axis=1) < core.wall - SAME) | (np.abs(middles) > abs(self._extent))] = 1
+        is_within_wall = core.offset(ends).max(axis=1) < core.wall - SAME
+        is_beyond_core = np.abs(middles) > abs(self._extent)
+        counts[is_within_wall | is_beyond_core] = 1
         all_points, all_edges = points.tolist(), edges[counts <= 1].tolist()
         for (start, end), count in zip(edges[counts > 1], counts[counts > 1], strict=True):
             added = range(len(all_points), len(all_points) + count - 1)
@@ -174,7 +183,7 @@ class PlanMesh:
         has_room = along_and_off(candidates, segments)[1].min(axis=0) > room
         chosen: list[complex] = []
         for point, least in zip(candidates[has_room].tolist(), room[has_room].tolist(), strict=True):
-            if all(abs(point - other) > least / _CLEAR * 0.9 for other in chosen):
+            if all(abs(point - other) > least / _CLEAR * _APART for other in chosen):
                 chosen.append(point)
         return np.array(chosen, complex)
 
@@ -188,7 +197,7 @@ class PlanMesh:
         for group in ([self._core.centre.prism], [leg.prism for leg in self._core.outer], self._core.yokes):
             expected.append(sum(prism.area for prism in group))
             found.append(copies * sum(areas @ self.within(prism) for prism in group))
-        if not (areas.min() > 0 and np.allclose(found, expected, rtol=1e-2, atol=0)):
+        if not (areas.min() > 0 and np.allclose(found, expected, rtol=_AREA_TOLERANCE, atol=0)):
             raise SolveError("the mesh of the core's plan does not fill its outlines.")
 
 
@@ -232,7 +241,7 @@ def _graded(polygon: Array, spacing: Spacing) -> Array:
     points = []
     for k, (start, end) in enumerate(zip(polygon, np.roll(polygon, -1), strict=True)):
         length = abs(end - start)
-        distances = np.array(spacing.distances(1.3 * spacing.corner, length / 2)) / length
+        distances = np.array(spacing.distances(_ALONG_SIDES * spacing.corner, length / 2)) / length
         from_start = distances if is_sharp[k] else []
         from_end = 1 - distances[::-1] if is_sharp[(k + 1) % len(polygon)] else []
         points += [start + share * (end - start) for share in (0, *from_start, *from_end)]
@@ -248,5 +257,6 @@ def _parallel(polygon: Array, distance: float, mitred: bool = False) -> Array:
         if angles[k] > _SHARP and distance > 0 and not mitred:
             points += [corner + distance * normal[k] for normal in (before, between, after)]
         else:
-            points.append(corner + distance * between[k] / max(math.cos(angles[k] / 2), 0.5))
+            cosine = max(math.cos(angles[k] / 2), 1 / _LONGEST_MITRE)
+            points.append(corner + distance * between[k] / cosine)
     return np.array(points)

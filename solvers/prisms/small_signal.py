@@ -59,7 +59,8 @@ class CoreResponse:
         self.fields = meshed.static.fields if is_unchanged else self._basis(correction())  # (K, 3, Z, P)
 
         in_core = space.in_cells(meshed.is_core, self.fields)  # (C, Q, K, 3)
-        along = np.einsum("cqbk,cqk->cqb", in_core, self._direction)[..., None] * self._direction[:, :, None]
+        components = np.einsum("cqbk,cqk->cqb", in_core, self._direction)
+        along = components[..., None] * self._direction[:, :, None]
         self._parts = np.array([along, in_core - along])
         levels, self._to_levels = self._levels()
         self._factors = self._blended(levels, permeability[:, None]) / levels  # (F, L)
@@ -70,10 +71,12 @@ class CoreResponse:
     def _projected(self) -> tuple[Array, Array]:
         """The amplitudes of the basis fields for an ampere in each winding, and the permeance L / μ0."""
         meshed, windings = self._meshed, self._windings
-        terms = np.array([products(self.fields, meshed.outside * meshed.space.volumes), *self._core_energies()])
+        in_air = products(self.fields, meshed.outside * meshed.space.volumes)
+        terms = np.array([in_air, *self._core_energies()])
         coefficients = np.insert(self._factors, 0, 1, axis=1)
         of_currents = np.tensordot(coefficients, terms[:, :windings], 1)  # (F, W, K)
-        free = solve_reduced(terms[:, windings:, windings:], coefficients, -of_currents[..., windings:].mT)
+        loads = -of_currents[..., windings:].mT
+        free = solve_reduced(terms[:, windings:, windings:], coefficients, loads)
         currents = np.broadcast_to(np.eye(windings), (len(coefficients), windings, windings))
         amplitudes = np.concatenate([currents, free], axis=1)
         return amplitudes, of_currents @ amplitudes
@@ -99,8 +102,9 @@ class CoreResponse:
         others = []
         if (self._unbiased != initial).any():
             steps = np.log(np.abs(self._unbiased) / initial) / math.log(_SNAPSHOT_RATIO)
-            ladder = range(min(math.floor(steps.min()), -1), math.ceil(steps.max()) + 1)
-            others = [max(initial * _SNAPSHOT_RATIO**step, 1.0) for step in ladder if step]
+            lowest = min(math.floor(steps.min()), -1)
+            highest = math.ceil(steps.max())
+            others = [max(initial * _SNAPSHOT_RATIO**step, 1.0) for step in range(lowest, highest + 1) if step]
         tensors = [self._blended(self._static, each) for each in [initial, *others]]
         systems = (correction.system(self._direction, along, across) for along, across in tensors)
         first, *snapshots = (system.unit_states() for system in systems)

@@ -7,6 +7,8 @@ from emdesign.geometries import Choke
 from emdesign.geometries.fit import row_length
 from emdesign.solvers.heat.network import FERRITE, AirGap, HeatPaths, WireSection, rounded_cylinder
 
+_LEAST_BARE = 1e-6  # of the winding's surface: keeps 0/0 away from a ring that is wound all over
+
 
 def heat_paths(choke: Choke) -> HeatPaths:
     return ring_paths(
@@ -45,7 +47,8 @@ def ring_paths(
         per_layer: The turns of all windings in one layer.
     """
     inner, outer, height = ring
-    middle, radius = (inner + outer) / 2, wire.rounding + wire.enamel
+    middle = (inner + outer) / 2
+    radius = wire.rounding + wire.enamel
     build = clearance + row_length(layers, 2 * wire.rounding, layer_gap) + wire.enamel
     wound = sectors * span
     # Turns that lie further apart than their own circumference leave the rest of the ring open.
@@ -57,15 +60,19 @@ def ring_paths(
     of_winding = covered * perimeter(build)
     of_core = (2 * np.pi * middle - covered) * perimeter(0.0)
     # Surfaces that face each other share their air, so the ring sheds no more than its hull would.
-    seen = np.minimum(rounded_cylinder(outer + build, height + 2 * build, build) / (of_winding + of_core), 1.0)
+    hull = rounded_cylinder(outer + build, height + 2 * build, build)
+    seen = np.minimum(hull / (of_winding + of_core), 1.0)
     # What the arcs between the sectors shed flows there along the core, by two ends of each.
-    along_core = 2 * np.pi * middle / (3 * (2 * sectors) ** 2 * FERRITE * (outer - inner) * height)
+    all_round = 2 * np.pi * middle / (FERRITE * (outer - inner) * height)
+    along_core = all_round / (3 * (2 * sectors) ** 2)
     of_arcs = (2 * np.pi - wound) * middle * perimeter(0.0)
+    arcs_share = of_arcs / np.maximum(of_core, of_winding * _LEAST_BARE)
+    through_layers = wire.through(layers, 2 * wire.rounding, layer_gap)
     return HeatPaths(
-        across=wire.through(layers, 2 * wire.rounding, layer_gap) / (covered * perimeter((clearance + build) / 2)),
+        across=through_layers / (covered * perimeter((clearance + build) / 2)),
         inward=AirGap(covered * perimeter(clearance / 2), wire.air_to(clearance)),
         winding_area=seen * of_winding,
         core_area=seen * of_core,
-        core_resistance=along_core * (of_arcs / np.maximum(of_core, of_winding * 1e-6)) ** 2,
+        core_resistance=along_core * arcs_share**2,
         stands_on_core=False,
     )

@@ -17,7 +17,7 @@ from emdesign.constants import MU0
 from emdesign.geometries import CoreSet
 from emdesign.geometries.wires import RectangularWire, RoundWire
 from emdesign.solvers import row, wire
-from emdesign.solvers.core_set.analytic.layout import ConductorBand, WindowLayout
+from emdesign.solvers.core_set.analytic.layout import ConductorBand, WindowLayout, polynomial_slices
 from emdesign.solvers.wire import bessel_ratio
 
 _ORDERS = 3  # of the wires' multipoles, as `row` takes them
@@ -111,13 +111,12 @@ class FlatConductors:
             return _plate(y_squared, degrees)
 
         degrees_along = 2 * max(band.radial for band in self.layout.bands)
-        blocks, start, count = [], 0, strength.shape[1]
-        for band in self.layout.bands:
+        count = strength.shape[1]
+        blocks = []
+        for band, of_axial, of_radial in polynomial_slices(self.layout.bands):
             across, along = self._fills(band)
-            middle = start + band.across * band.axial
-            end = middle + band.across * band.radial
-            axial = strength[start:middle].reshape(band.across, -1)
-            radial = strength[middle:end].reshape(band.across, band.radial, count)
+            axial = strength[of_axial].reshape(band.across, -1)
+            radial = strength[of_radial].reshape(band.across, band.radial, count)
             # One plate that fills its band answers each polynomial with several. A stack of them answers locally.
             if len(band.columns) == 1:
                 blocks.append(plate(along, width, band.across) @ axial)
@@ -129,7 +128,6 @@ class FlatConductors:
                 blocks.append(susceptibility[:, None, odd, odd] @ radial)
             else:
                 blocks.append(along * plate(across, height, 1)[:, None] * radial)
-            start = end
         shape = len(gamma_squared), -1, count
         return np.concatenate([block.reshape(shape) for block in blocks], axis=1)
 

@@ -5,6 +5,7 @@ A column is the wires at one x: a layer, or one of a layer's foils in parallel.
 """
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -40,6 +41,16 @@ class ConductorBand:
     across: int  # the degrees in x are from 0 to this, less one
     axial: int  # how many even degrees in z the axial magnetisation has
     radial: int  # and how many odd ones the radial has
+
+
+def polynomial_slices(bands: Sequence[ConductorBand]) -> Iterator[tuple[ConductorBand, slice, slice]]:
+    """Each of the `bands`, and where its axial and its radial polynomials stand among those of all."""
+    start = 0
+    for band in bands:
+        middle = start + band.across * band.axial
+        end = middle + band.across * band.radial
+        yield band, slice(start, middle), slice(middle, end)
+        start = end
 
 
 @dataclass(frozen=True)

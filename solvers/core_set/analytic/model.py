@@ -18,7 +18,7 @@ from emdesign.numerics import lagrange_matrix
 from emdesign.solvers.core_eddy import cylinder_permeability
 from emdesign.solvers.core_set.analytic import circuit, turns
 from emdesign.solvers.core_set.analytic.conductors import FlatConductors, RoundConductors
-from emdesign.solvers.core_set.analytic.layout import WindowLayout, layout_of
+from emdesign.solvers.core_set.analytic.layout import WindowLayout, layout_of, polynomial_slices
 from emdesign.solvers.core_set.analytic.window import WindowField, legendre, window_field
 from emdesign.solvers.model import Resolution
 from emdesign.solvers.response import Response
@@ -133,19 +133,17 @@ def _magnetisation(field: WindowField, conductors: Conductors, chosen: slice) ->
 
 def _eddy_losses(layout: WindowLayout, columns: Array, z: Array, magnetisation: Array, strength: Array) -> Array:
     """(T,): each band's −Im(M·H*), shared among its turns as |H|² is at their places."""
-    losses, start = np.zeros(len(z)), 0
-    for band in layout.bands:
+    losses = np.zeros(len(z))
+    for band, of_axial, of_radial in polynomial_slices(layout.bands):
         within = (columns >= band.columns.start) & (columns < band.columns.stop)
         along = legendre(0.5 + z[within] / band.height, 2 * band.axial)
         even = along[:, ::2]
         odd = along[:, 1 : 2 * band.radial : 2]
-        middle = start + band.across * band.axial
-        end = middle + band.across * band.radial
-        axial = strength[start:middle].reshape(band.across, -1) @ even.T
-        radial = strength[middle:end].reshape(band.across, -1) @ odd.T
+        axial = strength[of_axial].reshape(band.across, -1) @ even.T
+        radial = strength[of_radial].reshape(band.across, -1) @ odd.T
         by_degree = np.abs(axial) ** 2 + np.abs(radial) ** 2
         squares = by_degree.sum(axis=0) + np.finfo(float).tiny  # Without a field, the shares are even.
-        total = -(magnetisation[start:end] @ strength[start:end].conj()).imag
+        own = slice(of_axial.start, of_radial.stop)
+        total = -(magnetisation[own] @ strength[own].conj()).imag
         losses[within] = total * squares / squares.sum()
-        start = end
     return losses

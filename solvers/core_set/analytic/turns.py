@@ -84,7 +84,8 @@ def capacitance(coil: CoreSet, layout: WindowLayout) -> Array:
     uncovered = (1 - covered).clip(0)
     open_ends = 2 - in_column.sum(axis=1)
     tube = coil.assembly.parts[0].tube
-    to_leg = (column == 0) * radially(2 * (x - COATING_OR_BOBBIN.beyond_air(tube.width if tube else 0.0)))
+    saved_by_tube = COATING_OR_BOBBIN.beyond_air(tube.width if tube else 0.0)
+    to_leg = (column == 0) * radially(2 * (x - saved_by_tube))
     to_wall = uncovered * radially(2 * (layout.width - x))
     to_yokes = open_ends * axially(layout.height - 2 * np.abs(z))
     to_core = 2 * (to_leg + to_wall + to_yokes) * layout.perimeter(x)

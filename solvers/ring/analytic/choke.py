@@ -73,7 +73,7 @@ def response(ring: StraightenedRing, frequency: Array, mu: Array) -> Response:
         return np.array(shares)
 
     # In a core of low permeability the flux peaks under a turn, not between two.
-    middle_turns = ring.phases[:, choke.turns_per_layer // 2 :: choke.turns]
+    middle_turns = ring.phases[:, choke.middle_turns]
     flux_density = ring.flux_density(mu, np.concatenate([_SECTION_WAVES, middle_turns.T.conj()]))
     return Response(
         frequency,

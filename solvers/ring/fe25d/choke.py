@@ -81,7 +81,7 @@ def _core_response(choke: Choke, modes: MagnetisationModes, permeability: Array)
 
     evenly = 2 * np.pi / SECTIONS * np.arange(SECTIONS)
     # In a core of low permeability the flux peaks under a turn, not between two.
-    middle_turns = choke.azimuths[choke.turns_per_layer // 2 :: choke.turns]
+    middle_turns = choke.azimuths[choke.middle_turns]
     at_sections = modes.harmonics.partial_series(spectra, np.append(evenly, middle_turns)).real  # (K, L, W, S)
     mode_fluxes = scale * modes.excitation * modes.section_flux[:, None]  # (K, L, B)
 

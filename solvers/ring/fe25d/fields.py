@@ -12,6 +12,7 @@ import numpy as np
 from emdesign.arrays import Array
 from emdesign.constants import MU0
 from emdesign.geometries import Choke
+from emdesign.solvers.cylindrical import cartesian
 from emdesign.solvers.filaments import magnetic_field
 from emdesign.solvers.ring.fe25d.laplacian import SeparableLaplacian
 from emdesign.solvers.ring.fe25d.magnetisation import MagnetisationModes
@@ -153,13 +154,3 @@ class HarmonicField:
 def _with_lower_half(vectors: Array) -> Array:
     """(2·S·n, 3): those (S, n, 3) of the upper half, and their mirror images in z = 0."""
     return np.concatenate([vectors, vectors * [1, 1, -1]]).reshape(-1, 3)
-
-
-def cartesian(vectors: Array, azimuths: Array) -> Array:
-    """(…, 3) from the components of `vectors` (3, …) along r, θ and z at these `azimuths`."""
-    radial, azimuthal, axial = vectors
-    cos = np.cos(azimuths)
-    sin = np.sin(azimuths)
-    x = radial * cos - azimuthal * sin
-    y = radial * sin + azimuthal * cos
-    return np.stack([x, y, np.broadcast_to(axial, x.shape)], axis=-1)

@@ -17,7 +17,7 @@ _DIGITS = 12  # places along a turn that agree so far differ only by rounding
 
 
 @dataclass(frozen=True)
-class Fineness:
+class GridFineness:
     first_cell: float  # at the core's faces, over the smallest feature
     growth: float  # from cell to cell
     far: float  # distance of the outer boundary, over the choke's size
@@ -27,9 +27,15 @@ class Fineness:
 
 
 RESOLUTIONS = {
-    "coarse": Fineness(first_cell=0.8, growth=4.0, far=8, highest_harmonic=2.0, harmonic_growth=2.0, corner_points=4),
-    "normal": Fineness(first_cell=0.2, growth=2.7, far=16, highest_harmonic=3.5, harmonic_growth=1.55, corner_points=7),
-    "fine": Fineness(first_cell=0.025, growth=2.0, far=40, highest_harmonic=5.0, harmonic_growth=1.3, corner_points=13),
+    "coarse": GridFineness(
+        first_cell=0.8, growth=4.0, far=8, highest_harmonic=2.0, harmonic_growth=2.0, corner_points=4
+    ),
+    "normal": GridFineness(
+        first_cell=0.2, growth=2.7, far=16, highest_harmonic=3.5, harmonic_growth=1.55, corner_points=7
+    ),
+    "fine": GridFineness(
+        first_cell=0.025, growth=2.0, far=40, highest_harmonic=5.0, harmonic_growth=1.3, corner_points=13
+    ),
 }
 
 
@@ -40,7 +46,7 @@ class TensorGrid:
     pair and `space_rows` on the second.
     """
 
-    def __init__(self, choke: Choke, fineness: Fineness) -> None:
+    def __init__(self, choke: Choke, fineness: GridFineness) -> None:
         self.unit = unit = choke.outer_radius
         smallest = min(choke.offset(), choke.section.width, choke.height)
         largest = max(unit, choke.height)
@@ -68,7 +74,7 @@ class TensorGrid:
         # The hole's last spline is the core's first.
         self.space_rows = self.core_rows + SplineAxis(hole).size - 1
 
-    def _radial_breaks(self, choke: Choke, fineness: Fineness, first: float) -> tuple[Array, Array, Array]:
+    def _radial_breaks(self, choke: Choke, fineness: GridFineness, first: float) -> tuple[Array, Array, Array]:
         """In s: within the hole, across the core and beyond it, graded from the `first` cell at each face."""
         growth = fineness.growth
         inner = choke.inner_radius / self.unit

@@ -21,13 +21,13 @@ import numpy as np
 from emdesign.arrays import Array
 from emdesign.geometries import Choke
 from emdesign.solvers.filaments import mean_potentials
-from emdesign.solvers.ring.fe25d.grid import Fineness, TensorGrid, upper_half
+from emdesign.solvers.ring.fe25d.grid import GridFineness, TensorGrid, upper_half
 from emdesign.solvers.ring.fe25d.laplacian import SeparableLaplacian
 from emdesign.solvers.ring.in_air import equivalent_outlines, revolved
 from emdesign.solvers.ring.turn_pairs import TurnPairs
 
 # A charge's potential falls more slowly than a dipole's, so the grid reaches farther than the magnetic one.
-FINENESS = Fineness(first_cell=0.05, growth=1.9, far=80, highest_harmonic=4.0, harmonic_growth=1.6, corner_points=5)
+FINENESS = GridFineness(first_cell=0.05, growth=1.9, far=80, highest_harmonic=4.0, harmonic_growth=1.6, corner_points=5)
 STATIONS = 5
 _BEND_SEGMENTS = FINENESS.corner_points - 1
 _STATION = np.repeat(np.arange(STATIONS), [1, _BEND_SEGMENTS, 1, _BEND_SEGMENTS, 1])  # of each segment

@@ -16,7 +16,7 @@ import numpy as np
 
 from emdesign.arrays import Array
 from emdesign.geometries import Choke
-from emdesign.solvers.ring.fe25d.grid import Fineness, TensorGrid, upper_half
+from emdesign.solvers.ring.fe25d.grid import GridFineness, TensorGrid, upper_half
 from emdesign.solvers.ring.fe25d.laplacian import SeparableLaplacian, eigenpairs
 from emdesign.solvers.ring.in_air import layer_outlines
 
@@ -24,7 +24,7 @@ from emdesign.solvers.ring.in_air import layer_outlines
 class MagnetisationModes:
     """The modes of a `choke`'s core on a grid of this `fineness`, and how strongly each layer excites them."""
 
-    def __init__(self, choke: Choke, fineness: Fineness) -> None:
+    def __init__(self, choke: Choke, fineness: GridFineness) -> None:
         self._grid = grid = TensorGrid(choke, fineness)
         self.unit = grid.unit
         self.harmonics = grid.harmonics

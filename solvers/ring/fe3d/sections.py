@@ -20,7 +20,7 @@ _BINS = np.linspace(-np.pi, np.pi, 1441)  # azimuths: 14 to a wavelength of the 
 
 def _phases(choke: Choke, harmonics: Array) -> Array:
     """(S, M): exp(jmθ) at each section, over its area."""
-    middle_turns = choke.azimuths[choke.turns_per_layer // 2 :: choke.turns]
+    middle_turns = choke.azimuths[choke.middle_turns]
     angles = np.r_[2 * np.pi / SECTIONS * np.arange(SECTIONS), middle_turns]
     return np.exp(1j * np.outer(angles, harmonics)) / choke.core_area
 

@@ -16,7 +16,7 @@ from emdesign.arrays import Array
 from emdesign.constants import MU0
 from emdesign.geometries import Choke
 from emdesign.numerics import gauss, lagrange_matrix
-from emdesign.solvers.core_eddy import static_permeability
+from emdesign.solvers.core_eddy import image_strength, static_permeability
 from emdesign.solvers.fe3d.cores import PlacedCore
 from emdesign.solvers.filaments import incidence
 from emdesign.solvers.projection import symmetric_part
@@ -126,7 +126,7 @@ class RingSource:
         """
         choke = self.choke
         permeability = static_permeability(choke.core)
-        image = abs(permeability - 1) / (permeability + 1)
+        image = abs(image_strength(permeability))
         round_ring = permeability * choke.turns**2 * choke.core_area / (2 * np.pi * choke.outer_radius)
         permeance = air / MU0 + 2 * image * self.energies.sum(axis=0) + round_ring
         normalising = np.linalg.inv(np.linalg.cholesky(permeance))

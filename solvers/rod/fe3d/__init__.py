@@ -1,1 +1,1 @@
-"""`fe3d` for a solenoid: the wire in empty space, and its rod on tetrahedra."""
+"""`fe3d` for a solenoid: the wire in empty space, and its rod on splines and azimuthal harmonics."""

@@ -31,7 +31,7 @@ _SECTION_STRIPS = 64  # of the midpoint rule across a section, which converges g
 _PATH_POINTS = 48  # of a turn as a polygon, whose area is then 0.3 % short of the circle's
 
 
-class Filaments(NamedTuple):
+class SurfaceFilaments(NamedTuple):
     """On a turn's surface, where they cross a plane through the axis."""
 
     r: Array  # (P,)
@@ -69,7 +69,7 @@ class Coil:
         angles = np.linspace(0, 2 * math.pi, points_per_turn, endpoint=False)
         return np.vstack([*self.helix.points(angles), self.helix.leads[:-1]])[None]
 
-    def filaments(self, radius: float, orders: int) -> Filaments:
+    def filaments(self, radius: float, orders: int) -> SurfaceFilaments:
         """Of a turn at this `radius`, for the modes up to `orders`.
 
         The plane cuts a tilted wire in an ellipse, which is kept from touching the next turn's.
@@ -86,7 +86,7 @@ class Coil:
         waves = np.exp(1j * np.outer(angles, self.order[modes]))
         shapes = (waves * self.phase[modes].conj()).real
         relative_lengths = np.hypot(r, self.rise) / math.hypot(radius, self.rise)
-        return Filaments(r, z, shapes / (count * np.sqrt(relative_lengths))[:, None])
+        return SurfaceFilaments(r, z, shapes / (count * np.sqrt(relative_lengths))[:, None])
 
     @cached_property
     def pairs(self) -> tuple[Array, Array]:

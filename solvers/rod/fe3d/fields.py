@@ -5,7 +5,6 @@ Shapes: Z heights, R radii and A angles or harmonics of a grid; n points. Curren
 
 from collections.abc import Callable
 from functools import cached_property
-from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,8 @@ from emdesign.arrays import Array
 from emdesign.constants import MU0
 from emdesign.numerics import lagrange_stencils
 from emdesign.solvers import FieldMesh
+from emdesign.solvers.cylindrical import cartesian, revolved_tetrahedra
+from emdesign.solvers.fe3d.fields import joined_mesh
 from emdesign.solvers.rod.fe3d.harmonics import RevolvedElements
 from emdesign.solvers.rod.fe3d.rod import MeshedRod
 
@@ -21,8 +22,6 @@ _STENCIL = 4  # Gauss points along each axis that a point's value comes from: a 
 _DISTANT = 0.2  # of the way to the air's end, which errs by the cube of that. Beyond, the rod is a dipole.
 _SHOWN = 1.5  # in the rod's radii or half lengths: how much of the air round it a field mesh holds
 _SHOWN_ANGLES = 24  # of that mesh, whose polygon then lies within 1 % of the circle
-# The six tetrahedra of a cube, as the corners (6, 4, 3) on each path along its edges from (0, 0, 0) to (1, 1, 1).
-_PATHS = np.array([np.cumsum([np.zeros(3, int), *steps], axis=0) for steps in permutations(np.eye(3, dtype=int))])
 
 
 class _Table(NamedTuple):
@@ -91,7 +90,8 @@ class RodField:
         points = np.asarray(points, float)
         x, y, z = points.T
         is_distant = np.linalg.norm(points, axis=1) > _DISTANT * self._domain.grid.air[-1]
-        which = np.select([is_distant, np.hypot(x, y) > self._radius, z > self._top, z < -self._top], [-1, 1, 2, 3])
+        is_beside = np.hypot(x, y) > self._radius
+        which = np.select([is_distant, is_beside, z > self._top, z < -self._top], [-1, 1, 2, 3])  # of the tables
         flux_density = np.zeros(points.shape, complex)
         for number in range(len(self._tables)):
             flux_density[which == number] = self._in_table(number, currents, points[which == number])
@@ -111,14 +111,14 @@ class RodField:
         for i, j in np.ndindex(_STENCIL, _STENCIL):
             weights = waves * (row_weights[:, i] * column_weights[:, j])[:, None]
             cylindrical += np.einsum("na,nak->nk", weights, table.harmonics[rows[:, i], columns[:, j]])
-        of_rod = currents[0] * _cartesian(cylindrical, angles)
+        of_rod = currents[0] * cartesian(cylindrical.T, angles)
         return of_rod + MU0 * self._of_wires(currents, points) if number else of_rod
 
     def _of_dipole(self, points: Array) -> Array:
         """B (n, 3) of the rod's magnetic moment for an ampere."""
         _, magnetisation = self._within
         by_angle = np.einsum("pa,pak->ak", self._core.elements.volumes, magnetisation)
-        moment = _cartesian(by_angle, self._domain.harmonics.angles).sum(axis=0)
+        moment = cartesian(by_angle.T, self._domain.harmonics.angles).sum(axis=0)
         distances = np.linalg.norm(points, axis=1, keepdims=True)
         directions = points / distances
         return MU0 / (4 * np.pi) * (3 * directions * (directions @ moment)[:, None] - moment) / distances**3
@@ -136,31 +136,8 @@ class RodField:
             (above, grid.radii),
             (below, grid.radii),
         ]
-        points, cells = zip(*(_tetrahedra(*rectangle) for rectangle in rectangles), strict=True)
-        values = [self._in_table(number, np.asarray(currents), own) for number, own in enumerate(points)]
-        starts = np.cumsum([0, *map(len, points[:-1])])
-        joined = np.vstack([each + start for each, start in zip(cells, starts, strict=True)])
-        return FieldMesh(np.vstack(points), joined, {"flux_density": np.vstack(values)})
-
-
-def _cartesian(vectors: Array, angles: Array) -> Array:
-    """(n, 3): x, y and z of `vectors` with the components r, θ and z at these `angles`."""
-    radial, azimuthal, axial = vectors.T
-    cos, sin = np.cos(angles), np.sin(angles)
-    return np.column_stack([radial * cos - azimuthal * sin, radial * sin + azimuthal * cos, axial])
-
-
-def _tetrahedra(heights: Array, radii: Array) -> tuple[Array, Array]:
-    """The points (n, 3) and cells of a grid of (r, z) that is turned about the axis."""
-    shape = len(heights), len(radii), _SHOWN_ANGLES
-    z, r, angles = np.meshgrid(heights, radii, 2 * np.pi * np.arange(_SHOWN_ANGLES) / _SHOWN_ANGLES, indexing="ij")
-    points = np.column_stack([(r * np.cos(angles)).ravel(), (r * np.sin(angles)).ravel(), z.ravel()])
-    firsts = np.indices([len(heights) - 1, len(radii) - 1, _SHOWN_ANGLES]).reshape(3, -1).T
-    corners = (firsts[:, None, None] + _PATHS).reshape(-1, 4, 3)
-    cells = np.ravel_multi_index(tuple(np.moveaxis(corners, -1, 0)), shape, mode="wrap")
-
-    edges = np.diff(points[cells], axis=1)
-    is_inverted = np.linalg.det(edges) < 0
-    cells[is_inverted, :2] = cells[is_inverted, 1::-1]
-    has_volume = edges.any(axis=2).all(axis=1)  # On the axis, a step round it goes nowhere.
-    return points, cells[has_volume]
+        pieces = []
+        for number, (heights, radii) in enumerate(rectangles):
+            points, cells = revolved_tetrahedra(heights, radii, _SHOWN_ANGLES)
+            pieces.append((points, cells, self._in_table(number, np.asarray(currents), points)))
+        return joined_mesh(pieces)

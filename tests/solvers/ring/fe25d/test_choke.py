@@ -43,7 +43,7 @@ def test_the_error_falls_as_the_corner_singularity_allows(ring, monkeypatch):
     """The field at a right-angled corner of iron goes as r^(−1/3), so the energy's error as the first cell^(4/3)."""
     leakages = []
     for first_cell in 1 / 2.0 ** np.arange(1, 6):
-        monkeypatch.setitem(grid.RESOLUTIONS, "fine", grid.Fineness(first_cell, 1.5, 40, 4, 1.5, 5))
+        monkeypatch.setitem(grid.RESOLUTIONS, "fine", grid.GridFineness(first_cell, 1.5, 40, 4, 1.5, 5))
         inductance = solve(ring(8, 14, 7, 3, 0.5, 0.5, 90, 1e4), DC, resolution="fine").inductance[0]
         leakages.append(OPPOSED @ inductance @ OPPOSED)
     steps = abs(np.diff(leakages))
