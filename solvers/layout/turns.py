@@ -194,7 +194,10 @@ def _spread(row: Row, wire: Wire, spacing: float) -> tuple[Loops, Array]:
     first = rings.first + (step - rings.step) / 2
 
     offsets, weights = np.zeros(1, complex), np.ones(1)
-    if not isinstance(wire, RoundWire):
+    if isinstance(wire, RoundWire):
+        # A bend of radius d acts as one of d + a²/8d, as in `equivalent_outlines`. A capacitor's loop is a filament.
+        offsets += wire.radius**2 / (8 * first.real) * (first.real > wire.radius)
+    else:
         resolved = spacing or rings.first.real / 4
         (r, of_r), (z, of_z) = (gauss(math.ceil(side / resolved)) for side in (wire.width, wire.height))
         offsets = ((r[:, None] - 0.5) * wire.width + 1j * (z - 0.5) * wire.height).ravel()

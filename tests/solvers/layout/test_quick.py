@@ -100,7 +100,7 @@ def table(reference, monkeypatch):
 
 @pytest.mark.parametrize(
     ("pair", "tolerance"),
-    [("choke and loop", 0.01), ("rod and loop", 0.01), ("two chokes", 0.01), ("E core and loop", 0.08)],
+    [("choke and loop", 0.01), ("rod and loop", 0.01), ("two chokes", 0.01), ("E core and loop", 0.03)],
 )
 def test_couplings_and_changes_match_ngsolve(table, pair, tolerance):
     rows = [row for row in table.rows() if row["pair"] == pair]
