@@ -28,13 +28,13 @@ def main():
     reference = harness.reference("ngsolve_choke")
 
     baseline = seconds(reference.solid, reference.Choke(), reference.BASELINE, repeats=3)
-    print("| Case | Measured | Target |\n|---|---|---|")
-    print(f"| Choke | {ours:.2f} s, which is 1/{baseline / ours:.1f} of NGSolve's {baseline:.2f} s | ≤ 1/2 |")
-    print(f"| Its process's peak memory | {memory:.2f} GB | < 2 GB |")
+    print("| Case | Measured |\n|---|---|")
+    print(f"| Choke | {ours:.2f} s, which is 1/{baseline / ours:.1f} of NGSolve's {baseline:.2f} s |")
+    print(f"| Its process's peak memory | {memory:.2f} GB |")
     ferrite = Choke(**SHAPE, **WINDING, core=cores()["N87"])
     single, swept = (seconds(solve, ferrite, f) for f in (one, np.geomspace(1e3, 1e8, 1001)))
-    print(f"| In N87 at 1,001 frequencies | {swept / single:.1f} times one frequency | ≤ 5 |")
-    print(f"| Pair at 81.25 mm | {seconds(solve, ChokePair(choke=ring, distance=81.25e-3), one):.2f} s | |")
+    print(f"| In N87 at 1,001 frequencies | {swept / single:.1f} times one frequency |")
+    print(f"| Pair at 81.25 mm | {seconds(solve, ChokePair(choke=ring, distance=81.25e-3), one):.2f} s |")
     helix = Solenoid(
         turns=10,
         wire_radius=3e-3,
@@ -45,7 +45,7 @@ def main():
         wire=Conductor(59.6e6),
     )
     wound, rings = (seconds(registry.solve, model, helix, one, repeats=5) for model in ("fe3d", "fe2d"))
-    print(f"| The thesis's solenoid as a helix | {wound:.2f} s, {wound / rings:.0f} times `fe2d`'s rings | ≤ 30 |")
+    print(f"| The thesis's solenoid as a helix | {wound:.2f} s, {wound / rings:.0f} times `fe2d`'s rings |")
 
 
 if __name__ == "__main__":
