@@ -20,6 +20,7 @@ from typing import Literal
 import numpy as np
 
 from emdesign.arrays import Array
+from emdesign.constants import SPEED_OF_LIGHT
 from emdesign.errors import BuildError
 from emdesign.geometries import Assembly
 from emdesign.numerics import lagrange_matrix
@@ -29,7 +30,6 @@ from emdesign.solvers.response import Response
 Connection = Literal["single", "common", "differential"]
 End = Literal["start", "finish"]
 
-SPEED_OF_LIGHT = 299_792_458.0
 _LUMPED_SIZE = 0.1  # in wavelengths: the usual limit of a lumped element
 # From, to, and how many frequencies: 50 a decade. A band is solved only if those before it hold no resonance,
 # since waves within a core make the highest frequencies costly.

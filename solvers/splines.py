@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from emdesign.arrays import Array
 from emdesign.numerics import gauss_panels
 
-DEGREE = 3
+DEGREE = 3  # the lowest whose field has a continuous slope
 
 
 def graded(length: float, first: float, growth: float) -> Array:

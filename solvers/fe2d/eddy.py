@@ -23,6 +23,8 @@ from emdesign.solvers.fe2d.regions import RegionMaterial
 from emdesign.solvers.fe2d.system import ElementGroup, System
 from emdesign.solvers.fe2d.wires import AIR_TERM, WireGroup, WireMaterial, wire_group
 
+_DISPERSED = 0.3  # a relative change of reluctivity that a few derivatives from far above no longer follow
+
 
 class EddyProblem:
     """The elements of the air, of each region and of each group of wires, and the coefficients θ of their terms."""
@@ -121,7 +123,11 @@ class EddyProblem:
 
     @property
     def onset(self) -> float:
-        """The frequency from which eddy currents shape the field: where |k|²a² = 1 in a metal of section πa²."""
+        """The frequency from which the field changes its shape, by eddy currents or by a permeability."""
+        return min(self._onset_in_metal(), self._onset_of_dispersion())
+
+    def _onset_in_metal(self) -> float:
+        """Where |k|²a² = 1, for a section of πa²."""
         skins = [group.material.skin for group in self.wires]
         for region, material in zip(self.geometry.cut.assembly.regions, self.materials, strict=True):
             if not material.is_core:
@@ -129,3 +135,15 @@ class EddyProblem:
                 skins.append(abs(material.k_squared) * area / np.pi)
         strongest = np.max(skins)
         return float(self.frequency.max() / strongest) if strongest else math.inf
+
+    def _onset_of_dispersion(self) -> float:
+        eddy_terms = self.eddy_terms
+        reluctivities = np.array([values for name, values in self.coefficients.items() if name not in eddy_terms])
+        changes = abs(reluctivities / reluctivities[:, self.frequency.argmin(), None] - 1).max(axis=0)
+        return float(self.frequency[changes > _DISPERSED].min(initial=math.inf))
+
+    @property
+    def only_skin_effect(self) -> bool:
+        """Whether all wires are solid, and nothing else conducts."""
+        are_solid = all(group.material.is_solid for group in self.wires)
+        return are_solid and not any(material.conducts for material in self.materials)

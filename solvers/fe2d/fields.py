@@ -22,8 +22,7 @@ _EVENLY = np.linspace(0, 1, 5)  # at which a picture samples a sector's angle, a
 _FIRST_DEPTH = 0.3  # of its samples under a wire's rim, in lengths 1/|k|
 _DEEPEST_FIRST = 0.15  # the same at most, in radii
 _HUB_DEPTH = 0.999  # The gradient's formula is 0/0 at the hub itself.
-_LEAST_DEPTHS = 4
-_DEPTHS_PER_NEPER = 1.5
+_LEAST_DEPTHS, _DEPTHS_PER_NEPER = 4, 1.5  # of those samples: each lies less than twice as deep as the last
 
 
 def core_field(eddy: EddyProblem, fields: Array, currents: Array) -> list[tuple[Array, Array]]:

@@ -19,8 +19,7 @@ from emdesign.solvers.fe2d.sizing import ElementSizes
 from emdesign.solvers.fe2d.triangulation import Triangulation
 
 _ATTEMPTS = 5  # at a sound mesh, each finer than the last
-_FINER_GROWTH = 0.85
-_FINER_ARCS = 0.7
+_FINER_GROWTH, _FINER_ARCS = 0.85, 0.7  # from each attempt to the next
 _LEAST_JACOBIAN = 0.01  # over the straight triangle's
 _AREA_TOLERANCE = 1e-8  # relative: far above rounding
 _OPENING_MARGIN = 1.5  # A triangle's angle must be so many times what an arc takes of it.

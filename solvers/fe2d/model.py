@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from emdesign.arrays import Array
-from emdesign.constants import EPSILON0, MU0
+from emdesign.constants import MU0, SPEED_OF_LIGHT
 from emdesign.errors import SolveError
 from emdesign.geometries.cut import AxialCut, Cut, PlanarCut
 from emdesign.materials.core import Core, Magnetisation
@@ -27,9 +27,8 @@ from emdesign.solvers.model import Resolution
 from emdesign.solvers.projection import symmetric_part
 from emdesign.solvers.response import Response
 
-_LIGHT_SPEED = (MU0 * EPSILON0) ** -0.5
 _NEAR_AXIS = 2.5  # in a wire's radii. Nearer the axis, the weight 1/r varies as fast as the field does.
-_GROWTH_NEAR_AXIS = 0.8
+_GROWTH_NEAR_AXIS = 0.8  # times that of the grade, for a cut with such a wire
 _POWER_TOLERANCE = 1e-5  # of the largest flux linkage: far above rounding, and far below any fault
 _LEAST_OMEGA = 1e-9  # rad/s, which stands for direct current in a quotient
 
@@ -155,8 +154,9 @@ class _SmallSignal:
         self._series_resistance = resistance[:, None] * self._identity
         own_loss = self._series_resistance / (self._henries * np.maximum(omega, _LEAST_OMEGA))
         system = eddy.system(regions.values())
-        only_wires = not any(material.conducts for material in eddy.materials)
-        sweep = FrequencySweep(system, eddy.frequency, eddy.coefficients, loads, own_loss, eddy.onset, only_wires)
+        sweep = FrequencySweep(
+            system, eddy.frequency, eddy.coefficients, loads, own_loss, eddy.onset, eddy.only_skin_effect
+        )
         self.solution = sweep.solve(eddy.mesh.grade.sweep)
         _check_power(self.solution)
 
@@ -203,7 +203,7 @@ def _turn_inductance(cut: Cut) -> Array:
     The frequency is that at which the wire is a quarter wave long. A real k² = 2·|k|² gives a surface the inductance
     that the imaginary one does, and keeps the arithmetic real. A planar cut is too rough to gain by it.
     """
-    quarter_wave = _LIGHT_SPEED / (4 * cut.assembly.wire_length)
+    quarter_wave = SPEED_OF_LIGHT / (4 * cut.assembly.wire_length)
     frequency = np.array([quarter_wave if isinstance(cut, AxialCut) else 0.0])
     of_metal = region_materials(cut, frequency)
     of_cores = region_materials(cut, np.zeros(1))

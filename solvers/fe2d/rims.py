@@ -10,7 +10,7 @@ from emdesign.solvers.fe2d.grades import Grade
 from emdesign.solvers.fe2d.round_rims import RoundRim, round_rim
 from emdesign.solvers.fe2d.sizing import ElementSizes
 
-MOST_WIRES = 1600
+MOST_WIRES = 1600  # as many as a pair of chokes has with 200 turns a winding
 MOST_UNKNOWNS = 2_000_000  # which need about 3 GB
 
 Rim = RoundRim | FlatRim

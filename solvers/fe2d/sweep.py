@@ -4,8 +4,8 @@ The fields at a few expansion points and their first derivatives span a real bas
 small system that is symmetric and passive. Its error is judged against the basis without the last derivatives, and
 the worst frequency becomes a point until that is small.
 
-Where only wires conduct, the system's poles lie on the negative real axis of s = jω. Points at s = ω are then as good
-as those at jω, and take half the work. A conducting core has poles anywhere, and needs its points at jω.
+Where only solid wires conduct, the system's poles lie on the negative real axis of s = jω. Points at s = ω are then
+as good as those at jω, and take half the work. A conducting core has poles anywhere, and needs its points at jω.
 """
 
 from dataclasses import dataclass
@@ -22,14 +22,14 @@ from emdesign.solvers.projection import solve_reduced
 # At a point: the field and its derivatives. A complex one gives the basis two columns for each load.
 _REAL_MOMENTS, _COMPLEX_MOMENTS = 8, 5
 _JUDGED = 2  # of each point's last columns for each load, which the error is judged by
-MOST_POINTS = 40
+MOST_POINTS = 40  # it only ends a search that has stalled
 MOST_ENTRIES = 120_000_000  # of the basis, which with its copies needs about 3 GB
 _MOST_DIRECT = 2  # frequencies that are quicker solved one by one
 _REACH = 4.5  # of one point, in ln f
 # Where a point lies in its share of the band. A real one lies higher, since it misses the loss of a thin skin most.
 _REAL_PLACE, _COMPLEX_PLACE = 0.7, 0.5
 _TRIALS = 25  # frequencies at which the error is judged: so many evenly in ln f, and as many evenly in their order
-_ROUNDING_MARGIN = 3
+_ROUNDING_MARGIN = 3  # by which rounding may differ from one frequency to another
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,8 @@ class FrequencySweep:
     coefficients: dict[str, Array]  # (F,) each
     loads: Array  # (size, W)
     own_loss: Array  # (F, W, W): what adds to the field's losses, and so eases the demand on them
-    onset: float  # the frequency from which eddy currents shape the field. Below it, one point serves all.
-    only_wires: bool  # whether nothing else conducts
+    onset: float  # the frequency from which the field changes its shape. Below it, one point serves all.
+    only_skin_effect: bool  # whether solid wires are all that conducts
 
     def solve(self, tolerance: float) -> Solution:
         """To a relative `tolerance` in inductance and loss."""
@@ -85,8 +85,8 @@ class FrequencySweep:
             return self._one_by_one()
         starts, trials = self._plan(rising)
         self._check_size(len(starts))
-        points = [self._moments(rising, place, on_real_axis=self.only_wires) for place in starts]
-        solved = [] if self.only_wires else list(starts)
+        points = [self._moments(rising, place, on_real_axis=self.only_skin_effect) for place in starts]
+        solved = [] if self.only_skin_effect else list(starts)
         while len(points) <= MOST_POINTS:
             basis = self._basis(points)
             forms = project(self.system.groups, basis)
@@ -111,9 +111,10 @@ class FrequencySweep:
         diffusing = np.log(frequency.clip(min(self.onset, frequency[-1])))
         span = diffusing[-1] - diffusing[0]
         count = 1 + int(span / _REACH)
-        shares = np.arange(count) + (_REAL_PLACE if self.only_wires else _COMPLEX_PLACE)
+        shares = np.arange(count) + (_REAL_PLACE if self.only_skin_effect else _COMPLEX_PLACE)
         wanted = diffusing[0] + span * shares / count
-        starts = abs(diffusing - wanted[:, None]).argmin(axis=1)
+        nearest = diffusing[abs(diffusing - wanted[:, None]).argmin(axis=1)]
+        starts = np.searchsorted(diffusing, nearest, side="right") - 1  # of all below the onset, the highest
 
         logs = np.log(np.maximum(frequency, frequency[1] / 2))  # The first may be 0.
         evenly = np.linspace(logs[0], logs[-1], _TRIALS)

@@ -8,7 +8,7 @@ from emdesign.arrays import Array
 from emdesign.geometries import Solenoid
 from emdesign.solvers.line_capacitance import ring_capacitance, with_dielectric
 
-_MOST_WAVES = 1000
+_MOST_WAVES = 1000  # it bounds the cost for a rod that is far longer than its winding
 
 
 def solenoid_capacitance(coil: Solenoid) -> Array:

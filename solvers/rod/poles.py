@@ -34,7 +34,7 @@ POLES = [
 # apart across the axis, and d in all. U0, U1 and U2 are the means over φ of 1 / (d + |z|), weighted by 1/2,
 # (1 − cos φ)/2 and π·sin²φ. A0, A1 and A2 are the same of arsinh(z/ρ). A leading Z multiplies by z.
 # Each name here is a unit vector, so that the formulas below become tables of coefficients.
-_U0, _U1, _U2, _A0, _A1, _A2, _ABS, _Z_ABS = np.eye(16)[:8]
+_U0, _U1, _U2, _A0, _A1, _, _ABS, _Z_ABS = np.eye(16)[:8]
 _Z_U0, _Z_U1, _, _Z_A0, _, _, _, _ZZ_ABS = np.eye(16)[8:]
 # Their factors that depend on the design, as unit vectors again: 1, b, b², b⁴, 1/b² and the pitch squared.
 _ONE, _B, _B2, _B4, _OVER_B2, _PITCH2 = np.eye(6)[..., None]

@@ -10,6 +10,7 @@ from scipy.special import ellipe, ellipk, ive
 
 from emdesign.geometries import Solenoid
 from emdesign.materials import Conductor, Core, core_from
+from emdesign.materials.dispersion import Term
 from emdesign.solvers import registry
 from emdesign.solvers.fe2d import grades
 
@@ -95,6 +96,13 @@ def test_a_sweep_equals_single_solves(thesis, core):
     picks = np.argsort(frequency)[[0, 90, 140, 185, 230, 270, 301]]
     singles = np.hstack([values(solve(part, frequency[[k]])) for k in picks])
     np.testing.assert_allclose(values(solve(part, frequency))[:, picks], singles, rtol=1e-3)
+
+
+def test_a_sweep_of_litz_follows_a_core_that_relaxes_far_below_its_strands(rod):
+    part = replace(rod, strands=40, strand_radius=rod.wire_radius / 8, core=Core(100, dispersion=(Term(1, 2e5),)))
+    frequency, picks = np.geomspace(10, 1e8, 71), [0, 40, 50, 70]
+    singles = np.hstack([values(solve(part, frequency[[k]])) for k in picks])
+    np.testing.assert_allclose(values(solve(part, frequency))[:, picks], singles, rtol=2e-4)
 
 
 @pytest.mark.parametrize(

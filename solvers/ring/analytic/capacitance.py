@@ -9,7 +9,7 @@ from emdesign.geometries import Choke
 from emdesign.solvers.line_capacitance import ring_capacitance, with_dielectric
 from emdesign.solvers.ring.analytic.cuts import legs
 
-_MOST_HARMONICS = 1000
+_MOST_HARMONICS = 1000  # it bounds the cost for a narrow winding, whose pitch would fit the ring more often
 
 
 def choke_capacitance(choke: Choke) -> Array:

@@ -14,7 +14,7 @@ from emdesign.constants import MU0
 from emdesign.errors import BuildError
 from emdesign.geometries import Choke
 
-MOST_TURNS = 1000
+MOST_TURNS = 1000  # of all windings together, whose matrices grow as the square
 
 
 def legs(choke: Choke) -> tuple[float, Array, Array]:

@@ -16,7 +16,7 @@ from emdesign.solvers import Resolution
 from emdesign.solvers.fe2d.curves import divide
 from emdesign.solvers.splines import graded
 
-MOST_CELLS = 2500  # of the size under the winding, along the rod. Its table of waves then takes about 0.5 GB.
+MOST_CELLS = 2500  # along the rod, counted at their size under the winding: about 1.2 GB
 _MOST_COARSENING = 2.2  # of a longer rod's cells, which then still follow a wave round it
 _CUTOFF = 2.0  # over the cell under the winding: three of them to a wavelength
 _RIM_SHARE = 0.8  # of the last turn's distance from the rim, over which the field under it varies
