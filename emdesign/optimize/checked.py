@@ -63,7 +63,7 @@ def checked_search(
         hoped = _rank(nearby)[1]
         latest = search(_pinned(problem, nearby.history.designs[nearby.best], everything), 1, ())
         best = min(best, latest, key=_rank)
-    return replace(best, reason="the last model has checked the answer, and no move is expected to pay", outlook=None)
+    return replace(best, reason="the last model has checked the answer, and further moves are unlikely to improve it", outlook=None)
 
 
 def _rank(outcome: Outcome) -> tuple[float, float]:
