@@ -8,8 +8,9 @@ import numpy as np
 
 from emdesign.arrays import Array
 from emdesign.filters.behaviour import Behaviour
-from emdesign.filters.board import Board, Inductances
+from emdesign.filters.board import Board
 from emdesign.filters.entry import Entry
+from emdesign.filters.inductances import Inductances
 from emdesign.filters.kinds import SOURCES
 from emdesign.filters.layout import Layout
 from emdesign.filters.measures import POINTS_A_DECADE, Measure

@@ -5,26 +5,21 @@ Shapes: n designs, P parts, N nodes of frequency, F frequencies, W windings and 
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
 from emdesign.arrays import Array
-from emdesign.filters.couplings import current_pattern
+from emdesign.filters.couplings import as_coupling
 from emdesign.filters.layout import SIZES, Layout
 from emdesign.filters.mounting import NODES, REFERENCE_NODE, Mounting
 from emdesign.filters.netlist import Netlist
-from emdesign.network.coupled import own_inductance
-from emdesign.network.parts import Mutual, Part, StrayCapacitance
+from emdesign.network.parts import Mutual, StrayCapacitance
 from emdesign.numerics import lagrange_matrix
 from emdesign.study.parameters import Values
-from emdesign.units import show
 
 # Among a solve's results, and a batch's values: (W, W), what the field model adds to the quick one.
 CORRECTION = "layout correction"
-_ROUNDING = 1e-9
-_NO_COUPLING = 1e-18  # H: what rounding leaves between parts that symmetry keeps apart
 _STEPS = (5e-5, 5e-5, 5e-3)  # of x, y and the rotation, over which the couplings' slopes are taken
 
 
@@ -88,7 +83,7 @@ class Board:
         """
         assert self.slopes is not None
         pairs = combinations(self.layout.placed, 2)
-        slopes = np.stack([_as_coupling(self.slopes[..., self.windings[a], self.windings[b]]) for a, b in pairs], 1)
+        slopes = np.stack([as_coupling(self.slopes[..., self.windings[a], self.windings[b]]) for a, b in pairs], 1)
         shares = slopes / (np.abs(slopes).sum(-1, keepdims=True) + np.finfo(float).tiny)
         return np.asarray(np.sign(signs @ shares))
 
@@ -154,67 +149,6 @@ class Board:
         return ((self.mountings[number], self.which == number) for number in np.unique(self.which))
 
 
-def _as_coupling(block: Array) -> Array:
-    """The one mutual inductance of two parts, from that between their windings (…, w, v)."""
-    return np.asarray(current_pattern(block.shape[-2]) @ block @ current_pattern(block.shape[-1]))
-
-
 def _identity(value: object) -> object:
     """A component is slow to compare, and the same one is always the same object."""
     return value if isinstance(value, float | str) else id(value)
-
-
-class Inductances:
-    """All inductances of a board's parts at 1 MHz, with what the netlist's own couplings add between them.
-
-    Attributes:
-        own: (n, W, W), of each part alone.
-        total: (n, W, W), as placed.
-    """
-
-    def __init__(self, board: Board, parts: Mapping[str, Part]) -> None:
-        self._windings, paths = board.windings, board.mutual.paths
-        self.own = np.zeros(board.correction.shape)
-        for name, block in self._windings.items():
-            own = own_inductance(parts[name])
-            self.own[:, block, block] = own.reshape(-1, *own.shape[-2:])
-        self._added = board.inductance[:, REFERENCE_NODE].real
-        self.total = self.own + self._added
-        for part in parts.values():
-            if isinstance(part, Mutual) and not callable(part.inductance) and set(part.paths) <= set(paths):
-                places = np.array([paths.index(path) for path in part.paths])
-                self.total[:, places[:, None], places] += np.reshape(part.inductance, (-1, len(places), len(places)))
-
-    def between(self, one: str, other: str) -> Array:
-        """(n,), with the currents as a `coupling` counts them."""
-        return self._between(self.total, one, other)
-
-    def of_layout(self, one: str, other: str) -> Array:
-        """(n,): the share of that which comes of where they stand."""
-        return self._between(self._added, one, other)
-
-    def _between(self, matrix: Array, one: str, other: str) -> Array:
-        mutual = _as_coupling(matrix[:, self._windings[one], self._windings[other]])
-        return np.where(np.abs(mutual) < _NO_COUPLING, 0.0, mutual)
-
-    @cached_property
-    def is_passive(self) -> Array:
-        """(n,): whether no currents in the parts would store a negative energy."""
-        return np.asarray(np.linalg.eigvalsh(self._relative)[:, 0] > -_ROUNDING)
-
-    @property
-    def _relative(self) -> Array:
-        sizes = np.abs(self.own.diagonal(axis1=1, axis2=2)) + np.abs(self.total.diagonal(axis1=1, axis2=2))
-        scale = 1 / np.sqrt(sizes + np.abs(self.total - self.own).max(-1) + np.finfo(float).tiny)
-        return np.asarray(self.total * scale[:, :, None] * scale[:, None])
-
-    def fault(self) -> str:
-        """Why the first design is not passive."""
-        currents = np.linalg.eigh(self._relative[0])[1][:, 0]
-        shares = {name: float(np.square(currents[block]).sum()) for name, block in self._windings.items()}
-        name = max(shares, key=shares.__getitem__)
-        own = show(float(self.own[0].diagonal()[self._windings[name]].min()), "H", 3)
-        return (
-            f"{name} has {own} of its own, which is too little for how tightly the layout couples it: the circuit "
-            "would not be passive. Raise its esl or leave it out, or make its loop smaller."
-        )

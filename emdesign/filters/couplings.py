@@ -55,6 +55,11 @@ def current_pattern(windings: int) -> Array:
     return np.array([1.0, -1.0, *[0.0] * windings])[:windings]
 
 
+def as_coupling(block: Array) -> Array:
+    """The one mutual inductance of two parts, from that between their windings (…, w, v)."""
+    return np.asarray(current_pattern(block.shape[-2]) @ block @ current_pattern(block.shape[-1]))
+
+
 def mutual_between(name: str, first: Part, second: Part, inductance: Array | float) -> Mutual:
     """A mutual `inductance` between the two parts' `current_pattern`s."""
     patterns = [current_pattern(min(len(part.nodes) // 2, 2)) for part in (first, second)]
@@ -68,9 +73,7 @@ def mutual_between(name: str, first: Part, second: Part, inductance: Array | flo
 
 def coupled_inductance(part: Part) -> Array:
     """The inductance that a coupling factor refers to."""
-    matrix = own_inductance(part)
-    pattern = current_pattern(matrix.shape[-1])
-    inductance = np.maximum(pattern @ matrix @ pattern, 0)
+    inductance = np.maximum(as_coupling(own_inductance(part)), 0)
     return np.asarray(inductance.reshape(()) if inductance.size == 1 else inductance)
 
 

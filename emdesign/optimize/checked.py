@@ -63,7 +63,8 @@ def checked_search(
         hoped = _rank(nearby)[1]
         latest = search(_pinned(problem, nearby.history.designs[nearby.best], everything), 1, ())
         best = min(best, latest, key=_rank)
-    return replace(best, reason="the last model has checked the answer, and further moves are unlikely to improve it", outlook=None)
+    reason = "the last model has checked the answer, and further moves are unlikely to improve it"
+    return replace(best, reason=reason, outlook=None)
 
 
 def _rank(outcome: Outcome) -> tuple[float, float]:
