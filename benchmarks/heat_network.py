@@ -5,6 +5,7 @@ Both get the same losses, in random designs. python benchmarks/heat_network.py [
 
 import argparse
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from emdesign.operation.heat_sources import HeatSources
 
 SHAPES = ["E", "EFD", "EP", "EQ", "ETD", "PQ", "RM", "pot"]
 SOLID = {"turns": [4, 80], "layers": [1, 5], "wire_radius": ["0.1 mm", "1 mm"]}
+FEW_LAYERS = SOLID | {"layers": [1, 2]}
 LITZ = {"turns": [4, 60], "layers": [1, 4], "litz": {"catalogue": "litz"}}
 FOIL = {"turns": [3, 12], "wire_width": ["0.1 mm", "0.5 mm"], "wire_height": ["5 mm", "25 mm"]}
 SET = {"kind": "core_set", "core": "N87", "gap": "0.3 mm"}
@@ -27,6 +29,7 @@ KINDS = {
     "Core sets, solid wire": (SET, SOLID | {"shape": {"catalogue": SHAPES}}),
     "Core sets, litz wire": (SET, LITZ | {"shape": {"catalogue": SHAPES}}),
     "Core sets, foil": (SET, FOIL | {"shape": {"catalogue": SHAPES}}),
+    "Core sets, hot beside the gap": (SET | {"gap": "1 mm"}, FEW_LAYERS | {"shape": {"catalogue": SHAPES}}),
     "Drums": (SET | {"gap": "0 mm"}, SOLID | {"shape": {"catalogue": "drum"}}),
     "Rods": (ROD | {"core": "N87"}, OF_ROD | {"core_overhang": ["0.1 mm", "10 mm"]}),
     "Air coils": (ROD | {"core": "air"}, OF_ROD),
@@ -37,10 +40,10 @@ LEAST_FILL = {"core_set": 0.15}  # of the window. Nobody winds less.
 FLUX = 500.0  # W/m² through the envelope, which warms its surface by about 35 K
 
 
-def operations(component, variables, rng):
-    """At a small direct current, in random designs that can be built."""
+def operations(component, variables, rng, frequency="50 Hz"):
+    """At a small current, in random designs that can be built."""
     links = {"layers": "turns"} if "wire_width" in variables else {}
-    point = {"frequency": "50 Hz", "current_rms": "1 mA"}
+    point = {"frequency": frequency, "current_rms": "1 mA"}
     study = load_study({"component": component, "operating_point": point, "variables": variables, "links": links})
     space = study.definition.space
     while True:
@@ -63,11 +66,11 @@ def error(at, rng):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=3)
     parser.add_argument("--designs", type=int, default=30, help="of each kind")
     options = parser.parse_args()
     print("| Parts | Median error | Least | Most |\n|---|---|---|---|")
     for name, kind in KINDS.items():
-        rng = np.random.default_rng(options.seed)
-        errors = [error(at, rng) for _, at in zip(range(options.designs), operations(*kind, rng), strict=False)]
+        rng, frequency = np.random.default_rng(options.seed), "200 kHz" if "gap" in name else "50 Hz"
+        errors = [error(at, rng) for at in islice(operations(*kind, rng, frequency), options.designs)]
         print(f"| {name} | {np.median(errors):+.0%} | {min(errors):+.0%} | {max(errors):+.0%} |", flush=True)

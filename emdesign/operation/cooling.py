@@ -65,13 +65,20 @@ class Cooling:
         """That which the part would have if it conducted perfectly."""
         return self.surroundings.even_temperature(float(losses.sum()) / len(self.assembly.parts), self._area)
 
+    def _profile(self, sources: HeatSources, losses: Array) -> Array:
+        """The winding's watts in each of its places along the axis."""
+        extent, heights = self.assembly.windings[0].extent, self.assembly.loops().centres[:, 2]
+        watts, _ = sources.in_first_part(losses)
+        return np.histogram(heights, self._paths.places, (extent.bottom, extent.top), weights=watts)[0]
+
     def temperatures(self, sources: HeatSources, losses: Array) -> Temperatures:
         """For `losses` that are spread as the `sources` are."""
         air = self.surroundings.air
         if self.is_lumped:
             in_winding, in_core = (losses / len(self.assembly.parts)).tolist()
             surface = self.even_temperature(losses)
-            winding, hot_spot, core = self._paths.rises(in_winding, in_core, self.surroundings, surface)
+            profile = self._profile(sources, losses) if self._paths.places > 1 else None
+            winding, hot_spot, core = self._paths.rises(in_winding, in_core, self.surroundings, surface, profile)
             rises = [(winding, core), (hot_spot, core)] if self.assembly.cores else [(winding,) * 2, (hot_spot,) * 2]
             return Temperatures(losses, air, *(air + np.array(rises)))
         field = self._problem.solve(*sources.in_first_part(losses), self.surroundings, sources.core_pattern)

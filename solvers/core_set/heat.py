@@ -1,5 +1,6 @@
 """The paths of heat through a winding in the window of a core set."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from emdesign.geometries import CoreSet
 from emdesign.geometries.component import SMALLEST
 from emdesign.geometries.core_shape import CoreShape
 from emdesign.geometries.fit import row_length
-from emdesign.materials.thermal import PLASTIC
+from emdesign.materials.thermal import PLASTIC, metal_conductivity
 from emdesign.solvers.heat.network import AIR_BETWEEN_TURNS, FERRITE, AirGap, HeatPaths, WireSection
 
 _TUBE_WALL = 0.75  # of the room that a bobbin's tube takes. The rest is its play.
@@ -43,7 +44,7 @@ class Window(NamedTuple):
 
 def heat_paths(part: CoreSet) -> HeatPaths:
     conductor, wire = part.conductor, WireSection.of(part.conductor)
-    return window_paths(
+    paths = window_paths(
         Window.of(part.halves),
         wire,
         tube=part.fitted_bobbin.tube,
@@ -52,6 +53,9 @@ def heat_paths(part: CoreSet) -> HeatPaths:
         sizes=(conductor.width, conductor.height),
         gaps=(part.layer_gap, part.turn_gap),
     )
+    strips = part.layers * part.parallel  # of wire, each of which runs from end to end
+    through_wire = metal_conductivity(part.wire) * conductor.metal_area * strips**2 / part.wire_length
+    return replace(paths, places=part.turns_per_layer, through_wire=through_wire)
 
 
 def window_paths(
@@ -85,7 +89,7 @@ def window_paths(
 
     middle = girth(clearance + build / 2)
     outer = girth(clearance + build)
-    plastic = _TUBE_WALL * np.minimum(tube, clearance)
+    plastic = _TUBE_WALL * tube * (tube <= clearance)  # A winding that lies within the tube's room has no bobbin.
     to_leg = wire.air_to(clearance - plastic) + plastic * AIR_BETWEEN_TURNS / PLASTIC
     # Heat spreads from the ends of a face, by about the width of the gap that it crosses.
     facing_leg = girth(clearance / 2) * (length + np.minimum(clearance, to_yoke))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emdesign.arrays import Number
+from emdesign.arrays import Array, Number
 from emdesign.geometries.wires import RoundWire, Wire
 from emdesign.materials.thermal import ENAMEL, Surroundings, air_conductivity
 
@@ -83,7 +83,7 @@ NO_GAP = AirGap(0.0, 1.0)
 class Rises(NamedTuple):
     """Above the air, in kelvin."""
 
-    winding: Number
+    winding: Number  # its mean, weighted by where its loss arises
     hot_spot: Number  # of the winding
     core: Number
 
@@ -94,6 +94,8 @@ class HeatPaths:
 
     across: Number  # the winding's resistance from its inner face to its outer one
     along: Number = 0.0  # and from end to end
+    places: int = 1  # from end to end, among which the loss may differ
+    through_wire: float = 0.0  # in W/K: the conductance of the wire itself, from end to end
     inward: AirGap  # from its inner face to the core
     outward: AirGap = NO_GAP  # from its outer face to the core
     ends: AirGap = NO_GAP  # from both its ends to the core
@@ -107,8 +109,23 @@ class HeatPaths:
     def cooled_area(self) -> Number:
         return self.winding_area + self.core_area
 
-    def rises(self, winding_loss: Number, core_loss: Number, surroundings: Surroundings, surface: Number) -> Rises:
-        """For losses in watts. The air's properties are taken at the mean temperature of the `surface`."""
+    def rises(
+        self,
+        winding_loss: Number,
+        core_loss: Number,
+        surroundings: Surroundings,
+        surface: Number,
+        profile: Array | None = None,
+    ) -> Rises:
+        """For losses in watts.
+
+        Args:
+            winding_loss: In all.
+            core_loss: In all.
+            surroundings: The air, and any heat sink.
+            surface: The mean temperature of the part's surface, at which the air's properties are taken.
+            profile: Of one design: the winding's loss in each of its `places`. By default it is even.
+        """
         h = surroundings.coefficient(surface, self.cooled_area)
         gaps = self.inward, self.outward, self.ends
         inward, outward, ends = (gap.conductance(surroundings, surface) for gap in gaps)
@@ -141,7 +158,20 @@ class HeatPaths:
         inwards = inner * (centre - core)
         share = np.clip(inwards / (crossing + _TINY), 0, 1)
         peak = centre - self.across / 2 * (crossing * share * (1 - share) + np.minimum(inwards, 0))
-        return Rises(centre - crossing * self.across / 6, peak, core)
+        mean = centre - crossing * self.across / 6
+        if profile is not None and profile.any():
+            local = self._local_rises(profile, sideways)
+            mean, peak = mean + np.average(local, weights=profile), peak + local.max()
+        return Rises(mean, peak, core)
+
+    def _local_rises(self, profile: Array, sideways: float) -> Array:
+        """Of each place, above the mean of all. Each cosine of the loss spreads along the winding on its own."""
+        count = len(profile)
+        waves = np.pi * np.arange(1, count)
+        cosines = np.cos(np.outer(waves, (np.arange(count) + 0.5) / count))
+        spreading = (2 * count * np.sin(waves / (2 * count))) ** 2 * (1 / self.along + self.through_wire)
+        amplitudes = 2 * (cosines @ profile) / (sideways + spreading)
+        return amplitudes @ cosines
 
 
 def _series(conductance: Number, resistance: Number) -> Number:

@@ -13,6 +13,7 @@ from emdesign.operation.heat_sources import HeatSources
 ROD = Path(__file__).parent / "cases/rod_inductor.toml"
 RING = {"kind": "choke", **KINDS["choke"].example, "core": "N30", "winding_span": "160 deg"}
 WARM = {"frequency": "50 Hz", "current_rms": "8 A", "ambient_temperature": "40 degC"}
+FEW_TURNS = {"turns": 9, "wire_radius": "0.6 mm"}
 LITZ = "180 x 0.071 mm"
 
 
@@ -96,6 +97,7 @@ def test_the_turns_beside_an_e_cores_gap_get_the_most_heat():
         ({"kind": "core_set", "shape": "E 25/13/7", "turns": 90, "layers": 4, "wire_radius": "0.25 mm"}, "1.5 A"),
         ({"kind": "solenoid", **KINDS["solenoid"].example, "turns": 30, "layers": 3}, "4 A"),
         (RING, "8 A"),
+        ({"kind": "core_set", "shape": "ETD 29/16/10", "core_clearance": "0.8 mm"} | FEW_TURNS, "12 A"),
     ],
 )
 @pytest.mark.parametrize("cooling", [{}, {"mounting_resistance": "8 K/W", "mounting_temperature": "55 degC"}])
@@ -105,3 +107,19 @@ def test_the_thermal_network_agrees_with_the_field(component, current, cooling):
     field = as_field.temperatures(HeatSources(at), at.temperatures.losses)
     assert at.temperatures.hot_spots.max() - 40 == pytest.approx(field.hot_spots.max() - 40, rel=0.15)
     assert at.temperatures.means - 40 == pytest.approx(field.means - 40, rel=0.25)
+
+
+def test_the_network_finds_the_turns_beside_a_gap_hotter():
+    part = {
+        "kind": "core_set",
+        "shape": "P 36/22",
+        "core": {"mu_r": 2000},
+        "gap": "0.8 mm",
+        "turns": 16,
+        "wire_radius": "0.3 mm",
+    }
+    point = WARM | {"frequency": "300 kHz", "current_rms": "1.5 A"}
+    network, field = (solved(part, point, model).operation.temperatures for model in ("analytic", "fe2d"))
+    assert field.hot_spots[0] - field.means[0] > 3
+    assert network.hot_spots[0] - 40 == pytest.approx(field.hot_spots[0] - 40, rel=0.15)
+    assert network.hot_spots[0] - network.means[0] == pytest.approx(field.hot_spots[0] - field.means[0], rel=0.5)
