@@ -149,7 +149,7 @@ class PlanarCut:
     rings: tuple[Annulus, ...]
     depth: float  # the rings' height
 
-    warning = "a planar cut under-states a choke's leakage inductance two to four times. Use a 3D model for it."
+    warning = "a 2D model under-states a choke's leakage inductance two to four times. Use a 3D model for it."
 
     @cached_property
     def symmetric(self) -> bool:

@@ -13,13 +13,14 @@ from emdesign.filters.evaluation import FilterEvaluation
 from emdesign.geometries import Assembly
 from emdesign.geometries.footprints import Footprint, enclosing_rectangle
 from emdesign.geometries.solids import Revolved
-from emdesign.report.page import BLUE, COLOURS, GREY, INK, Grid, Picture, figure
+from emdesign.report.drawing import MM, winding_colour
+from emdesign.report.page import BLUE, GREY, INK, Grid, Picture, figure
+from emdesign.report.values import in_words
 from emdesign.units import show
 
 MOST_ROWS, MOST_TRIALS = 15, 5
 NOTABLE = 1.0  # decibels
 SMALL = f"{100 * SMALL_COUPLING:g} %"
-_MM = 1e3
 _BORDER = 0.14  # round the parts, as a share of the longer side: room for their names
 _BODY, _CORE = "#eef1f4", "#b9c1ca"
 
@@ -30,7 +31,7 @@ def board_picture(design: FilterEvaluation) -> list[Picture]:
         return []
     mounting, poses = layout.of_design(design.values)
     footprints = layout.footprints(mounting, poses)
-    low, high = (_MM * corner for corner in enclosing_rectangle(box for each in footprints.values() for box in each))
+    low, high = (MM * corner for corner in enclosing_rectangle(box for each in footprints.values() for box in each))
     size = high - low
     border = _BORDER * max(size.real, size.imag)
     shape = (size.imag + 2 * border) / (size.real + 2 * border)
@@ -39,7 +40,7 @@ def board_picture(design: FilterEvaluation) -> list[Picture]:
     axes.add_patch(Polygon(corners, fill=False, edgecolor=GREY, linestyle=":", lw=0.8))
     for member, (name, footprint) in enumerate(footprints.items()):
         for box in footprint:
-            outline = _MM * box.outline
+            outline = MM * box.outline
             axes.fill(outline.real, outline.imag, facecolor=_BODY, edgecolor=GREY, lw=0.8)
         assembly = mounting.assembly(poses, range(member, member + 1))
         (_wound_part if mounting.mounts[member].is_wound else _loop)(axes, assembly)
@@ -50,7 +51,7 @@ def board_picture(design: FilterEvaluation) -> list[Picture]:
 
     words = [f"The board from above, to scale. The parts take {size.real:.1f} mm by {size.imag:.1f} mm."]
     if len(layout.placed) > len(layout.wound.keys() & layout.placed):
-        words.append("An arrow runs along the top of a loop, from its first node to its second.")
+        words.append("An arrow points from a part's first node to its second.")
     if layout.wound.keys() & layout.placed:
         words.append("A dot marks each winding's first turn.")
     words.append(
@@ -63,11 +64,11 @@ def _wound_part(axes: Axes, assembly: Assembly) -> None:
     for part in assembly.parts:
         for region in part.regions:
             if isinstance(region.solid, Revolved) and part.pose.is_vertical:
-                extent, centre = region.solid.extent, (_MM * part.pose.centre[0], _MM * part.pose.centre[1])
-                axes.add_patch(Annulus(centre, _MM * extent.outer, _MM * extent.width * (1 - 1e-9), color=_CORE, lw=0))
-    turns = _MM * assembly.loops().polygons()[..., :2]
+                extent, centre = region.solid.extent, (MM * part.pose.centre[0], MM * part.pose.centre[1])
+                axes.add_patch(Annulus(centre, MM * extent.outer, MM * extent.width * (1 - 1e-9), color=_CORE, lw=0))
+    turns = MM * assembly.loops().polygons()[..., :2]
     for winding in range(len(assembly.windings)):
-        own, colour = turns[assembly.loop_winding == winding], COLOURS[winding % len(COLOURS)]
+        own, colour = turns[assembly.loop_winding == winding], winding_colour(winding)
         axes.add_collection(LineCollection(list(np.concatenate([own, own[:, :1]], 1)), colors=colour, lw=1.0))
         farthest = np.linalg.norm(own[0] - turns.mean((0, 1)), axis=1).argmax()
         axes.plot(*own[0, farthest], "o", color=colour, mec=INK, mew=0.6, ms=5)
@@ -76,7 +77,7 @@ def _wound_part(axes: Axes, assembly: Assembly) -> None:
 def _loop(axes: Axes, assembly: Assembly) -> None:
     loops = assembly.loops()
     # A loop's first axis points at its first node, where the current rises.
-    centre, half = _MM * loops.centres[0, :2], _MM * loops.axes[0, 0, :2] * (loops.sides[0, 0] / 2 + loops.bends[0])
+    centre, half = MM * loops.centres[0, :2], MM * loops.axes[0, 0, :2] * (loops.sides[0, 0] / 2 + loops.bends[0])
     arrow = {"arrowstyle": "-|>", "color": BLUE, "lw": 1.6, "shrinkA": 0, "shrinkB": 0}
     axes.annotate("", tuple(centre - half), tuple(centre + half), arrowprops=arrow)
 
@@ -92,7 +93,7 @@ def _name(axes: Axes, name: str, footprint: Footprint, others: list[Footprint], 
         (complex(high.real, middle.imag), 1 + 0j): ("left", "center"),
     }
     taken = np.concatenate([[np.inf], *(box.outline for each in others for box in each)])
-    reach = border / _MM / 2
+    reach = border / MM / 2
 
     def room(side: tuple[complex, complex]) -> float:
         return min(float(np.abs(taken - side[0] - reach * side[1]).min()), 2 * reach)
@@ -101,24 +102,24 @@ def _name(axes: Axes, name: str, footprint: Footprint, others: list[Footprint], 
     across, upright = sides[at, outward]
     offset = (3 * outward.real, 3 * outward.imag)
     style: dict[str, Any] = {"ha": across, "va": upright, "color": INK, "fontsize": 10}
-    axes.annotate(name, (_MM * at.real, _MM * at.imag), offset, textcoords="offset points", **style)
+    axes.annotate(name, (MM * at.real, MM * at.imag), offset, textcoords="offset points", **style)
 
 
 def coupling_tables(design: FilterEvaluation) -> list[Grid]:
     figures = design.subject.figures
-    judged = " or ".join(judged_metrics(figures))
+    judged = in_words(" or ".join(judged_metrics(figures)))
     known = design.couplings()
     rows = [
         (" – ".join(each.parts), show(each.mutual_inductance, "H", 3), _decibels(each.cost), _decibels(each.alone))
         for each in known[:MOST_ROWS]
     ]
-    caption = f"What each coupling costs in {judged}: with all others there, and alone" if judged else "Couplings"
+    caption = f"What each coupling costs in {judged}. A negative cost is a gain" if judged else "Couplings"
     columns = 4 if judged else 2
-    header = ("parts", "mutual inductance", "costs", "alone")[:columns]
+    header = ("parts", "mutual inductance", "with the others", "alone")[:columns]
     trials = [(" – ".join(pair), _decibels(cost)) for pair, cost in notable_trials(design).items()]
     tables = [
         Grid(caption, header, [row[:columns] for row in rows]),
-        Grid(f"Taken as far apart: what a coupling of {SMALL} would cost in {judged}", ("parts", "would cost"), trials),
+        Grid(f"Parts without a position: what a coupling of {SMALL} would cost in {judged}", (), trials),
     ]
     return [table for table in tables if table.rows]
 

@@ -1,5 +1,7 @@
 """Whether a filter passes: its verdict, each line's spectrum against the limits, and its output impedance."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -13,6 +15,7 @@ from emdesign.network.standards import AVERAGE, PEAK, QUASI_PEAK, Standard
 from emdesign.report.board import SMALL, notable_trials
 from emdesign.report.lead import VERDICT
 from emdesign.report.page import BLUE, GREEN, GREY, INK, RED, Grid, Picture, Section, figure, logarithmic
+from emdesign.report.values import in_words
 from emdesign.units import show
 
 MOST_SPECTRA = 12
@@ -30,25 +33,37 @@ def verdict(design: FilterEvaluation) -> Section:
     worst = {name: design.metrics[WORST + name if has_tolerances else name] for name in names}
     rows = []
     for name, margin in worst.items():
-        test = figures.emissions.get(name)
-        against = "V²/P" if name == STABILITY else "its mask" if test is None else test.standard.name
-        against += f", less {test.headroom:g} dB" if test and test.headroom else ""
         state = "not known" if margin is None else "met" if margin >= 0 else "NOT MET"
-        rows.append((name, against, _decibels(design.metrics[name]), _decibels(margin) * has_tolerances, state))
-    known = {name: margin for name, margin in worst.items() if margin is not None}
-    parts = (
-        "at the worst of the stated tolerances" if has_tolerances else "with nominal parts, as no tolerances are stated"
-    )
-    least = min(known, key=known.__getitem__, default=None)
-    if least and known[least] < 0:
-        note = f"It fails by {-known[least]:.1f} dB ({least}), {parts}."
-    elif least is None or len(known) < len(worst):
-        note = "It cannot be said to pass: a margin is not known."
-    else:
-        note = f"It passes by {known[least]:.1f} dB ({least}), {parts}."
+        margins = (design.metrics[name], margin) if has_tolerances else (margin,)
+        rows.append((in_words(name), _limit(design, name), *map(_decibels, margins), state))
+    columns = ("nominal", "worst case") if has_tolerances else ("margin",)
+    notes = [_passing(worst, has_tolerances)]
     for (one, other), cost in list(notable_trials(design).items())[:1]:
-        note += f" {one} and {other} are taken as far apart: a coupling of {SMALL} would cost {cost:.0f} dB."
-    return Section(VERDICT, [Grid("", ("metric", "against", "nominal", "worst case", ""), rows)], [note])
+        notes.append(f"Keep {one} and {other} apart: a coupling of {SMALL} between them would cost {cost:.0f} dB.")
+    return Section(VERDICT, [Grid("", ("", "against", *columns, ""), rows)], notes)
+
+
+def _limit(design: FilterEvaluation, margin: str) -> str:
+    """What the metric of that name is a margin to."""
+    if margin == STABILITY:
+        return "the converter's V²/P"
+    test = design.subject.figures.emissions.get(margin)
+    if test is None:
+        return "its mask"
+    return f"{test.standard.name}, less {test.headroom:g} dB" if test.headroom else test.standard.name
+
+
+def _passing(margins: Mapping[str, float | None], has_tolerances: bool) -> str:
+    known = {name: margin for name, margin in margins.items() if margin is not None}
+    least = min(known, key=known.__getitem__, default=None)
+    if least is None or (known[least] >= 0 and len(known) < len(margins)):
+        return "It cannot be said to pass: a margin is not known."
+    outcome = f"It {'fails' if known[least] < 0 else 'passes'} by {abs(known[least]):.1f} dB"
+    if len(margins) > 1 and least != "margin":
+        outcome += f" ({in_words(least)})"
+    if has_tolerances:
+        return f"{outcome} at the worst of the stated tolerances."
+    return f"{outcome} with nominal parts; no tolerances are stated."
 
 
 def _decibels(margin: float | None) -> str:
@@ -62,10 +77,11 @@ def spectra(design: FilterEvaluation) -> list[Picture]:
         for row, line in enumerate(spectrum.lines[: MOST_SPECTRA - len(pictures)]):
             made, axes = figure()
             nearest = _draw(axes, spectrum, row, test.standard)
-            caption = f"The emission on {line}, against {test.standard.name} ({name}). {nearest}"
+            which = f" ({in_words(name)})" if len(figures.margins) > 1 else ""
+            caption = f"The emission on {line}, against {test.standard.name}{which}. {nearest}"
             if isinstance(test, Emission):
                 kept = ", ".join(sorted(design.subject.netlist.converter))
-                caption += f" Without the filter, these stay: {kept}."
+                caption += f" The grey dots are for the converter alone ({kept})."
             elif test.other:
                 caption += " The other mode is added, up to this one's size."
             pictures.append(Picture(made, caption))
@@ -101,9 +117,8 @@ def _draw(axes: Axes, spectrum: EmissionSpectrum, row: int, standard: Standard) 
     axes.plot(spectrum.frequency[column], spectrum.levels[detector][row, column], "o", mfc="none", color=INK, ms=9)
     limit = "the limit" if is_one else f"the {detector} limit"
     side = "under" if margin >= 0 else "over"
-    return (
-        f"The circled harmonic is {abs(margin):.1f} dB {side} {limit}, at {show(spectrum.frequency[column], 'Hz', 3)}."
-    )
+    frequency = show(spectrum.frequency[column], "Hz", 3)
+    return f"The circled harmonic, at {frequency}, is {abs(margin):.1f} dB {side} {limit}."
 
 
 def _dots(axes: Axes, frequency: Array, levels: Array, colour: str, label: str) -> None:
@@ -124,4 +139,4 @@ def stability(design: FilterEvaluation) -> list[Picture]:
     logarithmic(axes, "x", "Hz")
     logarithmic(axes, "y", "Ω")
     axes.legend()
-    return [Picture(made, "Middlebrook's criterion, on the worse of a stiff supply and the test's network.")]
+    return [Picture(made, "Middlebrook's criterion, with an ideal supply or the LISN, whichever is worse.")]

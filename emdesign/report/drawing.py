@@ -14,9 +14,15 @@ from emdesign.report.page import INK
 
 MM = 1e3
 CORE_FILL, WIRE_FILL = "#c5cbd3", "#efc39c"
+_WINDINGS = ("#d98036", "#3f8fce", "#58a55c", "#c9b037")
 _MANY_WIRES = 150  # from which their outlines are drawn thinner
 _CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 97))
 _SQUARE = np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j])
+
+
+def winding_colour(number: int) -> str:
+    """The same in every picture."""
+    return _WINDINGS[number % len(_WINDINGS)]
 
 
 def is_slender(assembly: Assembly) -> bool:

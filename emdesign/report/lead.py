@@ -6,7 +6,7 @@ from dataclasses import replace
 from emdesign.report.headline import Headline
 from emdesign.report.page import Grid, Item, Picture, Section, Stack
 
-VERDICT = "Verdict"  # the title of a subject's own, whose notes join the headline's
+VERDICT = "Margins"  # the title of a subject's own section whose notes join the headline's verdict
 
 
 def verdict_of(headline: Headline, sections: Sequence[Section], searched: bool) -> str:

@@ -9,6 +9,7 @@ from emdesign.geometries import Assembly
 from emdesign.materials import Conductor
 from emdesign.operation import metrics
 from emdesign.operation.operation import Operation
+from emdesign.report.drawing import winding_colour
 from emdesign.report.page import Grid, Item, Picture, Stack, figure, label
 from emdesign.units import show, shown
 
@@ -56,7 +57,7 @@ def _bars(assembly: Assembly, watts: Array) -> Figure:
     numbers = 1 + np.arange(len(watts))
     for number, name in enumerate(assembly.names[len(assembly.regions) :]):
         own = assembly.turn_winding == number
-        axes.bar(numbers[own], watts[own] / size, label=name)
+        axes.bar(numbers[own], watts[own] / size, color=winding_colour(number), label=name)
     axes.set(xlabel="turn", ylabel=text, xlim=(0.4, len(watts) + 0.6))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     if len(assembly.windings) > 1:

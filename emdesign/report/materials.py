@@ -67,7 +67,7 @@ def _pictures(cores: Sequence[Core], frequency: float) -> list[Picture]:
     if saturating := [core for core in cores if core.magnetisation]:
         made, axes = _curves(saturating, _under_bias, "H (A/m)", "incremental permeability")
         logarithmic(axes, "x")
-        pictures.append(Picture(made, f"Permeability under a direct field at {celsius}."))
+        pictures.append(Picture(made, f"Permeability under a DC field at {celsius}."))
     if warming := [core for core in cores if core.warming]:
         made, _ = _curves(warming, _over_temperature, "temperature (°C)", "static permeability")
         pictures.append(Picture(made, "Permeability against temperature."))

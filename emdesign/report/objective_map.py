@@ -15,7 +15,7 @@ from emdesign.report.page import BLUE, INK, ORANGE, RED, Picture, colour_scale, 
 from emdesign.report.search import objective_axis
 
 _BANDS = 14  # of colour
-_MOST_DOTS = 200
+_MOST_DOTS = 60
 _MOST_PROJECTED = 3  # variables: with more, dots over two of them show no pattern
 _WORST_SHOWN = 0.9  # the quantile of the objective at which the colour scale ends, so that outliers do not flatten it
 
@@ -48,11 +48,13 @@ def objective_map(result: Result) -> list[Picture]:
         if len(varied) > len(shown):
             words.append("The other variables are as in the answer.")
     elif len(shown) == 2:
-        x, y, values = places(_on_first_model(result) or result.final)
+        quick = _on_first_model(result)
+        x, y, values = places(quick or result.final)
         best, worst = _colour_range(values / scale)
         low, high = sorted([scale * best, scale * worst])
         colour_scale(axes, axes.scatter(x, y, 45, values, cmap=_colours(scale), vmin=low, vmax=high), text)
-        words.append(f"The coloured dots were tried on {result.models[0]}.")
+        if quick:
+            words.append(f"The coloured dots were tried on {result.models[0]}.")
 
     solved = places(result.final)[:2]
     feasible = np.array([trial.violation == 0 for trial in result.final])
@@ -64,7 +66,8 @@ def objective_map(result: Result) -> list[Picture]:
 
 
 def _on_first_model(result: Result) -> list[ScoredDesign]:
-    steps = [step for step in result.steps if step.model == result.models[0] and step.metrics]
+    """Nothing, if that is also the last."""
+    steps = [step for step in result.steps if step.model in result.models[:-1][:1] and step.attempt.solved]
     return [ScoredDesign.of(result.study, step) for step in steps[:_MOST_DOTS]]
 
 

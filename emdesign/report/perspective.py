@@ -9,12 +9,11 @@ from emdesign.geometries import Assembly, Part
 from emdesign.geometries.solids import Extruded, Solid
 from emdesign.materials import Conductor, Core, Dielectric
 from emdesign.report.depth_buffer import NO_FACET, nearest_facets, normals
-from emdesign.report.drawing import is_slender
+from emdesign.report.drawing import is_slender, winding_colour
 from emdesign.report.facets import prism_facets, revolved_facets, winding_facets
 from emdesign.report.page import DPI
 
 MATERIALS = {Core: "#6b7480", Conductor: "#c3c8cf", Dielectric: "#d9d2b0"}
-WIRES = ("#d98036", "#3f8fce", "#58a55c", "#c9b037")
 
 _TILT, _SWING = np.radians(38), np.radians(-28)  # of the view: above the plane z = 0, and about z
 _LIGHT = np.array([-0.35, 0.5, 0.79])  # from the viewer's upper left
@@ -85,7 +84,7 @@ def _pieces(part: Part, view: Array, on_its_side: bool) -> list[tuple[Array, str
             quads = revolved_facets(solid, (azimuth + _WEDGE[0], azimuth + _WEDGE[1]) if opened else None)
         pieces.append((quads, MATERIALS[type(region.material)]))
     coarse = sum(winding.loop_count for winding in part.windings) > _MANY_TURNS
-    pieces += [(winding_facets(each, coarse), WIRES[k % len(WIRES)]) for k, each in enumerate(part.windings)]
+    pieces += [(winding_facets(each, coarse), winding_colour(k)) for k, each in enumerate(part.windings)]
     return [(part.pose.place(quads), colour) for quads, colour in pieces]
 
 

@@ -21,7 +21,6 @@ from emdesign.study.subject import Evaluation
 from emdesign.units import shown
 
 MOST_ROWS = 60
-FEWEST_PLOTTED = 4  # solves: fewer show no progress that their table does not
 # By more than this, as a share or in decibels, a stored number and a fresh one contradict each other.
 DRIFT, DRIFT_DB = 2e-3, 0.05
 
@@ -58,7 +57,7 @@ def run_page(result: Result) -> str:
 
 def _search(result: Result, may_draw: bool) -> Section:
     pictures = attempted("", lambda: objective_map(result) if may_draw else [])
-    progress = [search.convergence(result)] if len(result.final) >= FEWEST_PLOTTED else []
+    progress = [search.convergence(result)] if search.made_progress(result) else []
     grids = [_solves(result), failures(step.attempt.failure for step in result.steps)]
     return joined("The search", [pictures, Section("", [*progress, *grids], [effort(result)])])
 

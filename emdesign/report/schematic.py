@@ -16,6 +16,8 @@ from emdesign.report.page import BLUE, GREY, INK, ORANGE
 from emdesign.units import show
 
 _PITCH, _GAP = 1.9, 1.5  # between the columns, and between the rails
+_INCHES = 0.52  # to a symbol's length: the least at which its caption fits between two columns
+_LETTER = 0.16  # the width of one, in symbols' lengths
 
 
 def schematic(netlist: Netlist, values: Mapping[str, Any], cores: Mapping[str, int]) -> Figure:
@@ -66,8 +68,10 @@ def schematic(netlist: Netlist, values: Mapping[str, Any], cores: Mapping[str, i
         place = number % int(width // 3.4)
         top = bottom if place == 0 else top
         bottom = min(bottom, _loose(axes, symbol, 1.7 + 3.4 * place + 1j * (top - 1.1), values, netlist.ports))
-    axes.set(xlim=(-1.6, width + 1.6), ylim=(bottom - 0.1, 1.0))
-    made.set_size_inches(0.62 * (width + 3.2), 0.62 * (1.1 - bottom))
+    ends = [node for nodes in rails for node in (nodes[0], nodes[-1])]
+    margin = _LETTER * max(len(f"{node} (1) ") for node in [*ends, "L_in"])
+    axes.set(xlim=(-margin, width + margin), ylim=(bottom - 0.1, 1.1))
+    made.set_size_inches(_INCHES * (width + 2 * margin), _INCHES * (1.2 - bottom))
     return made
 
 

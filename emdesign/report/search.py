@@ -6,12 +6,21 @@ from emdesign.jobs.result import Result
 from emdesign.report.page import BLUE, GREY, ORANGE, RED, Picture, figure, label
 from emdesign.report.values import objective_name
 
+_FEWEST = 4  # solves: fewer show nothing that their table does not
+_NOTABLE = 0.01  # of the objective
+
 
 def objective_axis(result: Result, number: int = 0) -> tuple[float, str]:
     """The factor from an objective, as it is minimised, to what is plotted, and the axis's label."""
     objective = result.study.objectives[number]
     size, text = label(objective_name(objective), objective.expression.unit, result.best.objectives[number])
     return objective.sign / size, text
+
+
+def made_progress(result: Result) -> bool:
+    """Whether the designs on the last model got better by enough to plot. Often the quick model had found the best."""
+    feasible = [trial.objectives[0] for trial in result.final if trial.violation == 0]
+    return len(result.final) >= _FEWEST and (not feasible or feasible[0] - min(feasible) > _NOTABLE * abs(feasible[0]))
 
 
 def convergence(result: Result) -> Picture:

@@ -22,22 +22,22 @@ def temperature_map(at: Operation) -> Picture | None:
         return None
     problem = found.field.problem
     # Quadratic elements, each drawn as four flat ones.
-    corner, side = problem.basis.element_dofs[:3], problem.basis.element_dofs[3:]
-    cells = np.hstack([side, *([corner[k], side[k], side[k - 1]] for k in range(3))]).T
-    r, z = MM * problem.basis.doflocs
+    corner, middle = problem.basis.element_dofs[:3], problem.basis.element_dofs[3:]
+    cells = np.hstack([middle, *([corner[k], middle[k], middle[k - 1]] for k in range(3))]).T
+    points = MM * problem.basis.doflocs.T
     outlines = MM * problem.mesh.p.T[problem.mesh.facets[:, problem.outlines].T]
 
     made, axes = figure(scale=True)
-    order = slice(None, None, -1 if is_slender(at.assembly) else 1)  # of r and z
+    order = [1, 0] if is_slender(at.assembly) else [0, 1]  # of r and z
     low, high = found.field.values.min(), found.field.values.max()
     levels = MaxNLocator(_BANDS, steps=[1, 2, 5, 10]).tick_values(low, max(high, low + _LEAST_SPAN))
     for side in (1, -1):
-        triangles = Triangulation(*(side * r, z)[order], cells)
+        across, up = (points * [side, 1]).T[order]
+        triangles = Triangulation(across, up, cells)
         shaded = axes.tricontourf(triangles, found.field.values, levels, cmap="YlOrRd", rasterized=True)
         lines = (outlines * [side, 1])[..., order]
         axes.add_collection(LineCollection(list(lines), colors=INK, linewidths=0.5, rasterized=True))
-    across, up = ("r (mm)", "z (mm)")[order]
-    axes.set(xlabel=across, ylabel=up)
+    axes.set(xlabel=f"{'rz'[order[0]]} (mm)", ylabel=f"{'rz'[order[1]]} (mm)")
     axes.use_sticky_edges = False
     axes.margins(_MARGIN)
     axes.set_aspect("equal", adjustable="datalim")
