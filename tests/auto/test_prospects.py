@@ -44,3 +44,9 @@ def test_cores_are_described_by_their_figures():
     air, powder, ferrite = emdesign.load_study("solenoid", changes).definition.space.described("core").features
     assert (air[0], powder[0]) == (1, 60)
     assert ferrite[:2] == pytest.approx((2000, 0.01), rel=1e-3)
+
+
+def test_a_magnitude_that_changes_sign_could_be_zero():
+    result = emdesign.load_study("choke_placement").run(models=["analytic"], budget=4, jobs=1)
+    assert abs(result.metrics["coupling"]) > 0
+    assert result.bound == 0

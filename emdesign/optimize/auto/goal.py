@@ -67,13 +67,13 @@ def set_goal(solved: Evidence, survey: Evidence, warps: Sequence[Warp]) -> Goal:
     quantile = np.quantile(seen, 0.75 if survey is solved else 0.25, axis=0)
     floor = LEAST_SIZE * _first_positive(quantile - seen.min(), spread)
     for output, warp in zip(survey.outputs.T, warps, strict=False):
-        if warp.sign and (factor := _constant_ratio(survey.objectives[:, 0], output)):
+        if warp.sign and (factor := constant_ratio(survey.objectives[:, 0], output)):
             slope = np.exp(warp.log_slope(typical / factor)) / abs(factor)
             return Goal(front, slope * np.maximum(size, floor * bool(warp.pole)), TOLERANCE, warp, factor)
     return Goal(front, np.maximum(size, floor), TOLERANCE)
 
 
-def _constant_ratio(objective: Array, output: Array) -> float:
+def constant_ratio(objective: Array, output: Array) -> float:
     """The factor by which the objective is that output at every solve, or 0 if it is not."""
     if len(output) < 2 or not output.all():
         return 0.0

@@ -9,6 +9,7 @@ from emdesign.optimize.auto.contenders import NEAR, Contenders
 from emdesign.optimize.auto.descent import Optima, descend
 from emdesign.optimize.auto.evidence import Evidence
 from emdesign.optimize.auto.forecast import Forecast
+from emdesign.optimize.auto.goal import constant_ratio
 from emdesign.optimize.auto.linearisation import Aim
 from emdesign.optimize.auto.space import SearchSpace, keys
 from emdesign.optimize.problem import EASING, MOST_RUNNERS_UP, OPTIMISM, Outlook, RunnerUp
@@ -39,8 +40,15 @@ def outlook(forecast: Forecast, solved: Evidence, contenders: Contenders) -> Out
     easing = [_eased(forecast, column, starts, now) for column in range(len(forecast.sizes))]
     bound = min(float(goal.objective(np.minimum(least, 0) - IMPRECISION)), float(solved.objectives[best, 0]))
     # A magnitude, such as that of a coupling, is not taken to pass through zero.
-    bound = max(bound, 0.0) if (solved.objectives >= 0).all() and bound < 0 else bound
+    if (solved.objectives >= 0).all() and (bound < 0 or _has_a_zero(solved)):
+        bound = 0.0
     return Outlook(bound, tuple(runners_up), tuple(easing))
+
+
+def _has_a_zero(solved: Evidence) -> bool:
+    """Whether the objective is the magnitude of an output that has been solved with both signs."""
+    signed = [output for output in solved.outputs.T if output.min() < 0 < output.max()]
+    return any(constant_ratio(solved.objectives[:, 0], np.abs(output)) for output in signed)
 
 
 def settled(forecast: Forecast, starts: Array) -> Optima:
