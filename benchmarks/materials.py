@@ -7,7 +7,7 @@ import emdesign
 from emdesign import materials
 from emdesign.constants import EPSILON0, MU0
 from emdesign.materials.dispersion import fit_error
-from emdesign.materials.permeability_table import fitted_core, read_permeability
+from emdesign.materials.permeability_table import fitted_core, read_permeabilities
 from emdesign.measurements import read_impedance
 from emdesign.tables import read_table
 from emdesign.units import show
@@ -37,7 +37,7 @@ def calibrated(measured):
 
 def tables(measured):
     for name, file in TABLES.items():
-        yield name, read_permeability(measured / "materials" / file)
+        yield name, read_permeabilities(measured / "materials" / file)[None]
     yield "Vitroperm 500F", vitroperm(measured)
 
 

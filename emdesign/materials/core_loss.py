@@ -54,11 +54,6 @@ def loss_density(
     return (linear + excess) * np.square(amplitude)
 
 
-def linear_loss_density(core: "Core", frequency: float, amplitude: Array | float, waveform: FluxShape = None) -> Array:
-    """π f B̂² μ″ / (μ0 |μ|²), summed over the harmonics."""
-    return _linear(core, frequency, _cycle(waveform)) * np.square(amplitude)
-
-
 def excess_loss_density(
     core: "Core", frequency: float, amplitude: Array | float, waveform: FluxShape = None, bias: Array | float = 0.0
 ) -> Array:
@@ -73,6 +68,7 @@ def _cycle(waveform: FluxShape) -> FluxCycle:
 
 
 def _linear(core: "Core", frequency: float, cycle: FluxCycle) -> float:
+    """π f μ″ / (μ0 |μ|²), summed over the harmonics."""
     orders, squares = (np.ones(1), np.ones(1)) if cycle is sine_cycle() else cycle.harmonics
     harmonics = frequency * orders
     return float(np.pi / MU0 * (harmonics * squares) @ (1 / core.permeability(harmonics)).imag)

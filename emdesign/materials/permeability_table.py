@@ -68,14 +68,6 @@ def read_permeabilities(path: Path | str) -> dict[float | None, Permeability]:
     return {key: _series_values(tables[0], found[key]) for key in sorted(found, key=lambda key: key or 0)}
 
 
-def read_permeability(path: Path | str) -> Permeability:
-    """The curve in a file that holds one."""
-    first, *others = read_permeabilities(path).values()
-    if others:
-        raise InputError(f"{path} holds curves for {1 + len(others)} temperatures. Keep one.")
-    return first
-
-
 def fitted_core(frequency: Array, real: Array, loss: Array, name: str, resonances: bool = True) -> Core:
     """The causal, passive core nearest to a table."""
     terms = fit_terms(frequency, real, loss, resonances)

@@ -5,7 +5,7 @@ import emdesign
 from emdesign.constants import MU0
 from emdesign.errors import InputError
 from emdesign.materials import core_from
-from emdesign.materials.permeability_table import read_permeabilities, read_permeability
+from emdesign.materials.permeability_table import read_permeabilities
 
 pytestmark = pytest.mark.filterwarnings("error::emdesign.errors.InputWarning")
 
@@ -24,7 +24,7 @@ def test_a_table_follows_the_studys_temperature(cases, temperature, mu_r):
 
 
 def test_parallel_values_are_converted(cases):
-    frequency, real, loss = read_permeability(cases / "mu_parallel.csv")
+    frequency, real, loss = read_permeabilities(cases / "mu_parallel.csv")[None]
     np.testing.assert_allclose(real - 1j * loss, 1 + 2300 / (1 + 1j * frequency / 1.5e6), rtol=2e-3)
     mu = core_from({"file": "mu_parallel.csv"}, cases).permeability(frequency)
     np.testing.assert_allclose(-mu.imag, loss, rtol=0.1)
@@ -55,7 +55,8 @@ def test_parallel_values_are_converted(cases):
     ],
 )
 def test_headings(saved, header, columns):
-    np.testing.assert_allclose(read_permeability(saved("mu.csv", header, *columns)), [F, REAL, LOSS], rtol=1e-9)
+    (curve,) = read_permeabilities(saved("mu.csv", header, *columns)).values()
+    np.testing.assert_allclose(curve, [F, REAL, LOSS], rtol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -101,4 +102,4 @@ def test_makers_files(shared):
     folder = shared / "measured/materials"
     first_rows = {"31-Material-Fair-Rite": 1423.52, "61-Material-Fair-Rite": 123.625, "mu_N87": 2150}
     for name, real in first_rows.items():
-        assert read_permeability(folder / f"{name}.csv").real[0] == pytest.approx(real, rel=1e-5)
+        assert read_permeabilities(folder / f"{name}.csv")[None].real[0] == pytest.approx(real, rel=1e-5)

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from emdesign.cli.commands import app
 from emdesign.constants import MU0
 from emdesign.errors import InputError
 from emdesign.materials import core_family, core_from, cores
-from emdesign.materials.core_loss import linear_loss_density, loss_density
+from emdesign.materials.core_loss import loss_density
 
 
 @pytest.mark.parametrize(
@@ -53,9 +54,8 @@ def test_every_core_has_its_figures():
         assert core.source
         assert core.permittivity > 0 or "ferrite" not in core.family
         for celsius in (-55, 25, 110):
-            assert (
-                0 < linear_loss_density(core.at(celsius), 1e5, 0.05) < 2.6 * loss_density(core.at(celsius), 1e5, 0.05)
-            )
+            warm = core.at(celsius)
+            assert 0 < loss_density(replace(warm, loss=None), 1e5, 0.05) < 2.6 * loss_density(warm, 1e5, 0.05)
 
 
 def test_families():

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from emdesign.constants import MU0
 from emdesign.errors import InputError
 from emdesign.materials import Core, core_from, cores
-from emdesign.materials.core_loss import excess_loss_density, linear_loss_density, loss_density, triangle
+from emdesign.materials.core_loss import excess_loss_density, loss_density, triangle
 from emdesign.materials.dispersion import Term
 from emdesign.materials.loops import FluxCycle
 
@@ -28,6 +28,12 @@ def test_small_signals_lose_by_the_imaginary_permeability():
     assert loss_density(core, 1e5, amplitude) == pytest.approx(np.pi * 1e5 * MU0 * 30 * field**2)
     for core in map(core_from, ONE_OF_EACH_LAW):
         assert loss_density(core, 1e5, 1e-7) == pytest.approx(linear_loss_density(core, 1e5, 1e-7), rel=0.01)
+
+
+def linear_loss_density(core, frequency, amplitude):
+    """Of a sine: π f B̂² μ″ / (μ0 |μ|²)."""
+    mu = core.permeability(np.asarray(frequency, float))
+    return np.pi * frequency * amplitude**2 * -mu.imag / (MU0 * abs(mu) ** 2)
 
 
 def test_large_signals_lose_by_the_law_alone():
@@ -239,4 +245,7 @@ def test_a_loss_table_of_one_frequency_is_refused(tmp_path):
 
 def test_no_loss_law_leaves_the_linear_loss():
     core = replace(core_from("N87"), loss=None)
-    assert loss_density(core, 1e5, 0.1, triangle()) == linear_loss_density(core, 1e5, 0.1, triangle())
+    assert excess_loss_density(core, 1e5, 0.1, triangle()) == 0
+    odd = np.arange(1, 20001, 2)
+    of_harmonics = linear_loss_density(core, 1e5 * odd, 0.8 / (np.pi * odd) ** 2)
+    assert loss_density(core, 1e5, 0.1, triangle()) == pytest.approx(of_harmonics.sum(), rel=0.01)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from emdesign.errors import InputError
 from emdesign.materials import COPPER, Core, conductor_from, core_from, cores
 from emdesign.materials.dispersion import fit_error
-from emdesign.materials.permeability_table import read_permeability
+from emdesign.materials.permeability_table import read_permeabilities
 from emdesign.materials.saturation import SaturationCurve
 
 SOME = list(cores())[::6]
@@ -51,7 +51,7 @@ def test_cores_serve_as_keys(core):
 
 
 def test_catalogue_follows_a_vendors_table(shared):
-    frequency, real, loss = read_permeability(shared / "measured/materials/43-Material-publish.csv")
+    frequency, real, loss = read_permeabilities(shared / "measured/materials/43-Material-publish.csv")[None]
     assert (frequency[0], real[0], loss[0]) == pytest.approx((1e4, 816.0434, 10.1128), rel=1e-5)
     assert np.median(fit_error(core_from("43").permeability(frequency), frequency, real, loss)) < 0.05
 
