@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 import emdesign
 from emdesign.operation.circuit_export import Design, ModelledPart
+from emdesign.operation.spice_export import spice_text
 
 PERIODS = 4  # under a Hann window, which keeps what is left of the start's ringing out of the harmonics
 NULL = 0.02  # A harmonic with less of its envelope lies in a null of the trapezoid, where a level means nothing.
@@ -84,7 +85,9 @@ def capacitor(name, nodes, farads, ohms, henries):
 def wound_part(design):
     ((name, operation),) = design.operations.items()
     nodes = tuple(f"p{k}" for k in range(2 * operation.role.windings))
-    return Design((ModelledPart(name, nodes, operation),), nodes, design.model, design.subject.band).spice("part", name)
+    return spice_text(
+        Design((ModelledPart(name, nodes, operation),), nodes, design.model, design.subject.band), "part", name
+    )
 
 
 def transient(deck, lines, switching, steps, settling):

@@ -82,7 +82,7 @@ def against_solves():
             solved = exact.solve(at.assembly, np.zeros(1), current * at.role.load.real)
             share = in_mode(solved.inductance[0], mode) / first
             error = (1 - circuit.fall(current)) / share - 1
-            print(f"| {name} | {1 - share:.1%} | {error:+.1%} | {circuit.doubt(current):.1%} |", flush=True)
+            print(f"| {name} | {1 - share:.1%} | {error:+.1%} | {circuit.uncertainty(current):.1%} |", flush=True)
 
 
 if __name__ == "__main__":

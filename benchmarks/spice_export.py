@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 import emdesign
 from emdesign.network.responses import decibels, mixed_mode
 from emdesign.operation.circuit_export import ModelledPart
+from emdesign.operation.spice_export import spice_text
 
 TESTS = Path(__file__).parents[1] / "tests" / "network"
 BENCHES = runpy.run_path(str(TESTS / "converters.py"))
@@ -66,7 +67,7 @@ def main():
         for study in [word for word in sys.argv[1:] if word != "--all"] or BUNDLED:
             design = BENCHES["design_of"](emdesign.load_study(study))
             start = time.process_time()
-            text = design.spice("part", study)
+            text = spice_text(design, "part", study)
             taken = time.process_time() - start
             steps = "; ".join(in_converters(folder, design, text))
             is_inductor = len(design.parts) == 1 and len(design.ports) == 2 and "saturates" in text

@@ -17,7 +17,7 @@ from emdesign.network.spice_model import SpiceModel
 CurrentPath = tuple[str, int]
 COUPLING_FREQUENCY = 1e6  # Hz: where inductances that vary are taken, in the middle of the conducted bands
 _SHARES = np.geomspace(1e-6, 1, 61)  # of a network's inductance, tried in turn
-_ROUNDING = 1e-9
+_ROUNDING = 1e-9  # of an eigenvalue of the coupling coefficients
 _WIDE_BAND = np.geomspace(1e4, 1e9, 11)  # Hz
 
 
@@ -28,7 +28,9 @@ def own_inductance(part: Part) -> Array:
         return np.asarray(impedance.imag / (2 * np.pi * COUPLING_FREQUENCY))
     if isinstance(part, Measured):
         known = _WIDE_BAND if isinstance(part, SpiceModel) else part.frequency[part.frequency > 0]
-        return np.full((1, 1), ((1 / part.admittance(known)).imag / (2 * np.pi * known)).max(initial=0))
+        reactance = (1 / part.admittance(known)).imag
+        inductances = reactance / (2 * np.pi * known)
+        return np.full((1, 1), inductances.max(initial=0))
     return np.asarray(part.inductance if isinstance(part, Branch) else 0.0)[..., None, None]
 
 
@@ -65,11 +67,13 @@ def given_up(
         fitted: The most that each other part can spare in a path.
     """
     paths, mutual = summed(mutuals)
-    whole, spare = (np.array([own.get(name, 0.0) for name, _ in paths]) for own in (lumped, fitted))
+    whole = np.array([lumped.get(name, 0.0) for name, _ in paths])
+    spare = np.array([fitted.get(name, 0.0) for name, _ in paths])
     scale = 1 / np.sqrt(whole + spare)
     for share in _SHARES:
         inductance = np.diag(whole + share * spare) + mutual
-        if np.linalg.eigvalsh(inductance * np.outer(scale, scale)).min(initial=0) > -_ROUNDING:
+        coefficients = inductance * np.outer(scale, scale)
+        if np.linalg.eigvalsh(coefficients).min(initial=0) > -_ROUNDING:
             return {path: float(share * own) for path, own in zip(paths, spare, strict=True) if own}
     raise InputError(
         f"no passive circuit is coupled as tightly as by {', '.join(mutual.name for mutual in mutuals)} at the top of "
@@ -82,5 +86,7 @@ def without_inductance(part: Measured, frequency: Array, inductance: float) -> M
     s = part.scattering(frequency)
     added = -2j * np.pi * frequency * inductance / REFERENCE
     currents = np.eye(s.shape[-1]) - s
-    change = currents[:, :, :1] * currents[:, :1, :] * (added / (2 + added * currents[:, 0, 0]))[:, None, None]
+    # An impedance in series with one port changes S by a matrix of rank one.
+    factor = added / (2 + added * currents[:, 0, 0])
+    change = currents[:, :, :1] * currents[:, :1, :] * factor[:, None, None]
     return replace(part, frequency=frequency, s=s + change)

@@ -18,6 +18,11 @@ from emdesign.network.saturable import SaturationLaw
 TOLERANCE = 5e-3  # of each one-port's fit
 _OPEN = 1e9  # ohms: a mode above this carries no current worth modelling
 _CANDIDATES = 12  # frequencies whose inductance may fix the windings' modes
+# A winding's loss is fitted on its own up to this Q, which takes many sections of the skin effect's √f.
+_WINDING_QUALITY, _WINDING_ELEMENTS = 300, 80
+_ROUNDING = 1e-9  # of the largest capacitance
+_NOT_SHORT, _NOT_OPEN = 1e-9, 1e-12  # added to 1 ± Γ, which keeps an ideal short's or open's impedance finite
+_TINY = 1e-300
 
 
 @dataclass(frozen=True)
@@ -29,13 +34,18 @@ class Mode:
     inductance: float = 0.0  # at 0 Hz, if it is a mode of windings
     saturation: SaturationLaw | None = None
 
+    def admittance(self, frequency: Array) -> Array:
+        """(F, terminals, terminals)."""
+        impedance = self.network.impedance(frequency)
+        return np.outer(self.ratios, self.ratios) / impedance[:, None, None]
+
 
 Modes = Mapping[str, Sequence[Mode]]  # by the name of their part
 
 
 def modal_block(name: str, nodes: tuple[str, ...], modes: Sequence[Mode]) -> Block:
     def admittance(frequency: Array) -> Array:
-        return np.sum([np.outer(m.ratios, m.ratios) / m.network.impedance(frequency)[:, None, None] for m in modes], 0)
+        return np.sum([mode.admittance(frequency) for mode in modes], axis=0)
 
     return Block(name, nodes, admittance)
 
@@ -54,10 +64,14 @@ def principal_axes(matrices: Array) -> Array:
     This is exact if the matrices commute, as those of a symmetric part do.
     """
     n = matrices.shape[-1]
-    scaled = (matrices + matrices.swapaxes(1, 2)) / (np.abs(matrices).max((1, 2), keepdims=True) + 1e-300)
-    scaled -= np.trace(scaled, axis1=1, axis2=2)[:, None, None] * np.eye(n) / n
-    _, weights, patterns = np.linalg.svd(np.vstack([scaled.real, scaled.imag]).reshape(-1, n * n), full_matrices=False)
-    return np.linalg.eigh((weights @ patterns).reshape(n, n))[1].T
+    sizes = np.abs(matrices).max(axis=(1, 2), keepdims=True)
+    scaled = (matrices + matrices.mT) / (sizes + _TINY)
+    traces = np.trace(scaled, axis1=1, axis2=2)
+    scaled -= traces[:, None, None] * np.eye(n) / n  # The identity has no axes of its own.
+    rows = np.vstack([scaled.real, scaled.imag]).reshape(-1, n * n)
+    _, weights, patterns = np.linalg.svd(rows, full_matrices=False)
+    mixture = (weights @ patterns).reshape(n, n)
+    return np.linalg.eigh(mixture).eigenvectors.T
 
 
 def winding_patterns(impedance: Array) -> Array:
@@ -72,10 +86,12 @@ def winding_patterns(impedance: Array) -> Array:
     def remainder(axes: Array) -> float:
         modal = np.abs(axes @ whitened @ axes.T)
         own = np.sqrt(np.einsum("fkk->fk", modal))
-        return float(np.abs(modal / own[:, :, None] / own[:, None] - np.eye(len(axes))).max())
+        coefficients = modal / own[:, :, None] / own[:, None]
+        return float(np.abs(coefficients - np.eye(len(axes))).max())
 
     reactances = whitened.imag[:: 1 + len(impedance) // _CANDIDATES]
-    axes = min([principal_axes(whitened), *np.linalg.eigh(reactances)[1].mT], key=remainder)
+    candidates = [principal_axes(whitened), *np.linalg.eigh(reactances).eigenvectors.mT]
+    axes = min(candidates, key=remainder)
     patterns = axes @ whitening
     return np.asarray(patterns / np.linalg.norm(patterns, axis=1, keepdims=True))
 
@@ -88,15 +104,18 @@ def impedance_modes(frequency: Array, impedance: Array, incidence: Array) -> lis
     modes = []
     for pattern in winding_patterns(impedance):
         own = pattern @ impedance @ pattern
-        network = fit_impedance(frequency, own, tolerance=TOLERANCE, most_quality=300, most_elements=80)
-        modes.append(Mode(incidence @ pattern, network, float(own[0].imag / (2 * np.pi * frequency[0]))))
+        network = fit_impedance(
+            frequency, own, tolerance=TOLERANCE, most_quality=_WINDING_QUALITY, most_elements=_WINDING_ELEMENTS
+        )
+        inductance = float(own[0].imag / (2 * np.pi * frequency[0]))
+        modes.append(Mode(incidence @ pattern, network, inductance))
     return modes
 
 
 def capacitor_modes(capacitance: Array) -> list[Mode]:
     """For a nodal matrix (n, n). What rounding leaves at or below zero is left out."""
     values, axes = np.linalg.eigh(capacitance)
-    present = values > 1e-9 * values.max()
+    present = values > _ROUNDING * values.max()
     capacitors = (OnePort(np.array([[0, 0, value]])) for value in values[present])
     return [Mode(axis, capacitor) for axis, capacitor in zip(axes.T[present], capacitors, strict=True)]
 
@@ -107,7 +126,7 @@ def measured_modes(part: Measured, frequency: Array) -> list[Mode]:
     for axis in principal_axes(s):
         reflection = axis @ s @ axis
         if np.abs(1 - reflection).max() > 2 * REFERENCE / _OPEN:
-            # The small terms keep an ideal short or open finite.
-            impedance = REFERENCE * (1 + reflection + 1e-9) / (1 - reflection + 1e-12)
-            modes.append(Mode(part.incidence @ axis, fit_impedance(frequency, impedance, tolerance=TOLERANCE)))
+            impedance = REFERENCE * (1 + reflection + _NOT_SHORT) / (1 - reflection + _NOT_OPEN)
+            network = fit_impedance(frequency, impedance, tolerance=TOLERANCE)
+            modes.append(Mode(part.incidence @ axis, network))
     return modes

@@ -18,6 +18,8 @@ REFERENCE = 50.0  # ohms, of every port
 _IN_SERIES = 0.1  # S11 + S21 is 1 for a part in series, to within this
 _MODAL = 0.02  # the most that modes may miss an entry of S by
 _NO_SHORT = 1e-12  # keeps the admittance of an ideal short finite
+_ADDED_PER_DECADE = 40  # points below a file's own, between which the cubic then follows a capacitor
+_ROUNDING = 1e-9  # relative: a frequency so near to a file's end lies within it
 
 
 @dataclass(frozen=True)
@@ -118,15 +120,21 @@ class Measured:
     @property
     def has_two_terminals(self) -> bool:
         """Whether it is a one-port, or a two-port in series."""
-        return self.s.shape[-1] == 1 or (self.s.shape[-1] == 2 and np.abs(self.s[0].sum(-1) - 1).max() < _IN_SERIES)
+        ports = self.s.shape[-1]
+        is_in_series = np.abs(self.s[0].sum(axis=-1) - 1).max() < _IN_SERIES
+        return ports == 1 or (ports == 2 and is_in_series)
 
     def capacitors(self) -> list[Branch]:
         """What a part of one or two ports is at low frequencies, if its lowest above zero shows a capacitor."""
-        row = int(self.frequency[0] == 0 and len(self.frequency) > 1)
-        lowest = self.frequency[row : row + 1]
-        if self.s.shape[-1] > 2 or (through := self.admittance(lowest)[0]).imag <= abs(through.real):
+        if self.s.shape[-1] > 2:
             return []
-        return [Branch(self.name, self.nodes, capacitance=1 / (2 * np.pi * lowest[0] * -(1 / through).imag))]
+        row = 1 if self.frequency[0] == 0 and len(self.frequency) > 1 else 0
+        lowest = self.frequency[row]
+        (admittance,) = self.admittance(np.array([lowest]))
+        if admittance.imag <= abs(admittance.real):
+            return []
+        reactance = (1 / admittance).imag
+        return [Branch(self.name, self.nodes, capacitance=-1 / (2 * np.pi * lowest * reactance))]
 
     def extended(self) -> "Measured":
         """Down to 1 Hz, with each mode as the resistor and inductor or capacitor that its lowest frequency shows.
@@ -134,19 +142,26 @@ class Measured:
         A part that has no such modes, as one that is not symmetric, stays as it is.
         """
         lowest, s = self.frequency[0], self.s[0]
-        axes = np.linalg.eigh((s + s.T).real + np.pi * (s + s.T).imag)[1]  # Any mixture has the modes' own axes.
+        symmetric = s + s.T
+        mixture = symmetric.real + np.pi * symmetric.imag  # Any mixture has the modes' own axes.
+        axes = np.linalg.eigh(mixture).eigenvectors
         reflections = np.diag(axes.T @ s @ axes)
-        if lowest <= 1 or len(self.frequency) < 2 or np.abs(axes * reflections @ axes.T - s).max() > _MODAL:
+        is_modal = np.abs(axes * reflections @ axes.T - s).max() <= _MODAL
+        if lowest <= 1 or len(self.frequency) < 2 or not is_modal:
             return self
-        below = np.geomspace(1, lowest, 2 + int(40 * np.log10(lowest)))[:-1]
+        count = 2 + int(_ADDED_PER_DECADE * np.log10(lowest))
+        below = np.geomspace(1, lowest, count)[:-1]
         z = (1 + reflections) / (1 - reflections + _NO_SHORT)
-        z = np.abs(z.real) + 1j * z.imag * (below[:, None] / lowest) ** np.sign(z.imag)
-        added = axes * ((z - 1) / (z + 1))[:, None, :] @ axes.T
+        # An inductor's reactance goes as f, and a capacitor's as 1/f.
+        trend = (below[:, None] / lowest) ** np.sign(z.imag)
+        z = np.abs(z.real) + 1j * z.imag * trend
+        reflections = (z - 1) / (z + 1)
+        added = axes * reflections[:, None, :] @ axes.T
         return replace(self, frequency=np.append(below, self.frequency), s=np.concatenate([added, self.s]))
 
     def check_covers(self, frequency: Array) -> None:
         low, high = self.frequency[0], self.frequency[-1]
-        if frequency.min() < low * (1 - 1e-9) or frequency.max() > high * (1 + 1e-9):
+        if frequency.min() < low * (1 - _ROUNDING) or frequency.max() > high * (1 + _ROUNDING):
             covered, needed = (_span(each) for each in (self.frequency, frequency))
             raise InputError(
                 f"the file of {self.name} covers {covered}, but {needed} is needed. "
@@ -158,15 +173,18 @@ class Measured:
         self.check_covers(frequency)
         if len(self.frequency) == 1:
             return np.broadcast_to(self.s[0], (*frequency.shape, *self.s.shape[1:]))
-        return np.asarray(self._curve(np.clip(frequency, self.frequency[0], self.frequency[-1])) @ [1, 1j])
+        within = np.clip(frequency, self.frequency[0], self.frequency[-1])
+        return np.asarray(self._curve(within) @ [1, 1j])
 
     def admittance(self, frequency: Array) -> Array:
         """(..., F) of a part of two terminals, from one to the other."""
         s = self.scattering(frequency)
+        s11 = s[..., 0, 0]
         if s.shape[-1] == 1:
-            return np.asarray((1 - s[..., 0, 0]) / (1 + s[..., 0, 0] + _NO_SHORT) / REFERENCE)
-        determinant = (1 + s[..., 0, 0]) * (1 + s[..., 1, 1]) - s[..., 0, 1] * s[..., 1, 0]
-        return np.asarray(2 * s[..., 1, 0] / (determinant + _NO_SHORT) / REFERENCE)
+            return np.asarray((1 - s11) / (1 + s11 + _NO_SHORT) / REFERENCE)
+        s12, s21, s22 = s[..., 0, 1], s[..., 1, 0], s[..., 1, 1]
+        determinant = (1 + s11) * (1 + s22) - s12 * s21
+        return np.asarray(2 * s21 / (determinant + _NO_SHORT) / REFERENCE)
 
     @cached_property
     def _curve(self) -> Callable[[Array], Array]:

@@ -9,4 +9,5 @@ saturation                         which of the next two stands for a core beyon
 magnetic_circuit, biased_solves    inductance against current: from the linear field, or solved
 losses, terminals, heating         what follows
 operation, metrics, subject        all of it together
+circuit_export, spice_export       a part or a filter as S-parameters, and as a subcircuit
 """

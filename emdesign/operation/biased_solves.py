@@ -25,7 +25,8 @@ _STEADY = 1e-3  # of the current: a smaller swing needs one solve
 _SUBSTEPS = 8  # of the table, between two solved currents
 _FAR = 1e6  # times the greatest current. The table goes on straight to there.
 _ROOT_TOLERANCE = 2e-4  # of the saturation current: well within what a mesh gives
-_FIRST_RATIO, _MOST_WIDENINGS = 1.05, 10  # of the bracket round the saturation current
+# The bracket round the saturation current starts about as wide as its estimate errs, and widens by this power.
+_FIRST_RATIO, _WIDENING, _MOST_WIDENINGS = 1.05, 1.6, 10
 _LEAST_FALL = 1e-4  # of the inductance: less is the difference between two meshes
 
 
@@ -125,8 +126,9 @@ class BiasedSolves:
         def split_resistance() -> Array:
             return np.einsum("bf,brf...->rf...", shares, [list(each.resistances.values()) for each in responses])
 
-        middle = responses[int(abs(biases - abs(trough.min() + crest.max()) / 2).argmin())]
-        return replace(middle, split_resistance=split_resistance, **means)
+        middle = abs(trough.min() + crest.max()) / 2
+        nearest = responses[int(abs(biases - middle).argmin())]
+        return replace(nearest, split_resistance=split_resistance, **means)
 
     @cached_property
     def _pieces(self) -> list[tuple[Array, ...]]:
@@ -135,7 +137,7 @@ class BiasedSolves:
     def flux_density(self, table: BiasTable, current: Array) -> list[tuple[Array, Array]]:
         return [(volumes, table.as_linear(current)[..., None] * b) for volumes, b in self._pieces]
 
-    def doubt(self, current: float) -> float:
+    def uncertainty(self, current: float) -> float:
         return 0.0
 
     def saturation_current(self) -> float | None:
@@ -157,5 +159,5 @@ class BiasedSolves:
         for _ in range(_MOST_WIDENINGS):
             if (excess(guess * ratio) < 0) != (excess(guess) < 0):
                 return float(brentq(excess, guess, guess * ratio, rtol=_ROOT_TOLERANCE))
-            guess, ratio = guess * ratio, ratio**1.6
+            guess, ratio = guess * ratio, ratio**_WIDENING
         return None

@@ -64,7 +64,7 @@ class Characteristic(Protocol):
     def flux_density(self, table: BiasTable, current: Array) -> list[tuple[Array, Array]]:
         """For each core, its pieces' volumes (Q,) and their flux densities (…, Q) at each `current` (…)."""
 
-    def doubt(self, current: float) -> float:
+    def uncertainty(self, current: float) -> float:
         """How wrong saturation may leave the inductance at a current, as a share of it."""
 
     def saturation_current(self) -> float | None:

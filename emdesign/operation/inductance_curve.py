@@ -70,36 +70,39 @@ def _curve(at: Operation, bias: Array, pattern: Array, fitted: Response, outside
     @cache
     def solved(place: float) -> Array:
         """ln S and ln A, at the current knee·sinh(place)."""
-        own_static, own_dispersive = _reluctances(
-            part.incremental(knee * np.sinh(place), fitted.frequency), pattern, outside
-        )
+        response = part.incremental(knee * np.sinh(place), fitted.frequency)
+        own_static, own_dispersive = _reluctances(response, pattern, outside)
         has_dispersion = abs(dispersive) > _NO_DISPERSION * static
         return np.log([own_static / static, abs(own_dispersive / dispersive) if has_dispersion else 1])
 
     def curve(places: Array) -> PchipInterpolator:
         return PchipInterpolator(places, [solved(place) for place in places])
 
+    def changes(places: Array) -> Array:
+        """Of ln S, over each step."""
+        return np.abs(np.diff([solved(place)[0] for place in places]))
+
     places = np.arcsinh(_FIRST_CURRENTS)
-    doubts = np.full(len(places) - 1, np.inf)
+    errors = np.full(len(places) - 1, np.inf)  # that each step is thought to have
     while len(places) < _MOST_SOLVES:
-        changes = np.abs(np.diff([solved(place)[0] for place in places]))
-        urgencies = np.where(changes > _FLAT, doubts, 0)
-        step = int(urgencies.argmax())
-        if urgencies[step] < _MISS:
+        counted = np.where(changes(places) > _FLAT, errors, 0)
+        step = int(counted.argmax())
+        if counted[step] < _MISS:
             break
         middle = places[step : step + 2].mean()
         miss = abs(curve(places)(middle)[0] - solved(middle)[0])
-        # A steep step may hide a knee, however well its middle was foreseen.
-        halves = np.abs(np.diff([solved(place)[0] for place in (places[step], middle, places[step + 1])]))
-        doubts = np.concatenate([doubts[:step], np.maximum(miss, halves * _MISS / _STEEP), doubts[step + 1 :]])
         places = np.insert(places, step + 1, middle)
+        # A steep step may hide a knee, however well its middle was foreseen.
+        of_halves = np.maximum(miss, changes(places[step : step + 3]) * _MISS / _STEEP)
+        errors = np.concatenate([errors[:step], of_halves, errors[step + 1 :]])
     dense = subdivided(places, _SUBSTEPS)
-    return InductanceCurve(knee * np.sinh(dense), *np.exp(curve(places)(dense)).T)
+    reluctance, dispersion = np.exp(curve(places)(dense)).T
+    return InductanceCurve(knee * np.sinh(dense), reluctance, dispersion)
 
 
 def _reluctances(response: Response, pattern: Array, outside: float) -> tuple[float, complex]:
     """1/L at 0 Hz, and what is added to it at the second frequency. Loss beyond that of 0 Hz is its imaginary part."""
-    resistance, inductance = (pattern @ each @ pattern for each in (response.resistance, response.inductance))
-    inductance = inductance - outside
-    lossy = inductance[1] + (resistance[1] - resistance[0]) / (2j * np.pi * response.frequency[1])
-    return 1 / inductance[0], 1 / lossy - 1 / inductance[0]
+    direct_resistance, resistance = pattern @ response.resistance @ pattern
+    static, inductance = pattern @ response.inductance @ pattern - outside
+    lossy = inductance + (resistance - direct_resistance) / (2j * np.pi * response.frequency[1])
+    return 1 / static, 1 / lossy - 1 / static

@@ -28,9 +28,9 @@ from emdesign.solvers.response import in_mode
 SATURATED = 0.2  # the fall of inductance that defines the saturation current
 _CLOSED = 0.97, 1.6  # A core whose energy is within these multiples of its closed path's has no gap.
 # benchmarks/saturation.py checks these against solved B–H curves. An open core's current is right to this share.
-CURRENT_DOUBT = 0.07
+CURRENT_UNCERTAINTY = 0.07
 # A closed core's error goes as the square of the spread of its sections' flux, which grows as μ falls.
-_SPREAD_DOUBT = 0.6
+_SPREAD_ERROR = 0.6
 # A mesh's linear field is singular at a core's corners, and the real flux goes round a corner that saturates. So no
 # piece saturates as if it had more than this multiple of the flux density in the fullest section.
 _CROWDING = 1.05
@@ -45,15 +45,18 @@ class MagneticCircuit:
         self._modes = (pattern,) if (pattern == role.magnetising).all() else (pattern, role.magnetising)
         self._inductances = np.array([in_mode(static, mode) for mode in self._modes])
         # For each core: its volumes (Q,), and each mode's flux densities (Q,). The magnetising mode is last.
-        fields = zip(*(linear.direct_field(mode) for mode in self._modes), strict=True)
-        self._pieces = [gathered(field[0][0], *(flux_density for _, flux_density in field)) for field in fields]
+        self._pieces = []
+        for of_modes in zip(*map(linear.direct_field, self._modes), strict=True):
+            volumes, flux_densities = zip(*of_modes, strict=True)
+            self._pieces.append(gathered(volumes[0], *flux_densities))
         self._cores = [region.material for region in linear.assembly.cores]
         self._sections = linear.direct_flux(pattern)
 
         pieces = zip(self._cores, self._pieces, strict=True)
         in_cores = sum(volumes @ b**2 / (MU0 * core.mu_r.real) for core, (volumes, b, *_) in pieces)
         closed = self._of_closed_paths(pattern)
-        self.closes = bool(closed) and _CLOSED[0] < in_cores / closed < _CLOSED[1]
+        least, most = _CLOSED
+        self.closes = bool(closed) and least < in_cores / closed < most
         # (N,), (N,) and (modes, N)
         self._current, self._linear_current, self._reluctance = self._by_ampere() if self.closes else self._by_flux()
 
@@ -69,8 +72,9 @@ class MagneticCircuit:
 
     def _by_ampere(self) -> tuple[Array, Array, Array]:
         field, _, slope = self._curve_of_first
-        current = field * slope[0] / self._pieces[self._first][1].max()
-        flux, lost = np.zeros(len(current)), np.zeros((len(self._modes), len(current)))
+        current = field * slope[0] / self._densest
+        flux = np.zeros(len(current))
+        lost = np.zeros((len(self._modes), len(current)))
         squares = np.zeros(len(self._modes))
         for core, (volumes, *b) in zip(self._cores, self._pieces, strict=True):
             weights = volumes * np.square(b)
@@ -81,22 +85,27 @@ class MagneticCircuit:
             field, flux_density, slope = tabulated(core.magnetisation)
             local = np.outer(current, b[0] / slope[0])
             flux += np.interp(local, field, flux_density) @ (volumes * b[0])
-            lost += weights @ (1 - np.interp(local, field, slope) / slope[0]).T
+            remaining = np.interp(local, field, slope) / slope[0]
+            lost += weights @ (1 - remaining).T
         closed = np.minimum([self._of_closed_paths(mode) for mode in self._modes], self._inductances)
-        inductance = self._inductances[:, None] - (closed / squares)[:, None] * lost
-        return current, flux / squares[0], 1 / inductance - 1 / self._inductances[:, None]
+        unbiased = self._inductances[:, None]
+        inductance = unbiased - (closed / squares)[:, None] * lost
+        return current, flux / squares[0], 1 / inductance - 1 / unbiased
 
     def _by_flux(self) -> tuple[Array, Array, Array]:
         highest = _CROWDING * self._sections.max() if self.linear.model.solver.saturates else np.inf
-        linear_current = self._curve_of_first[1] / min(self._pieces[self._first][1].max(), highest)
-        current, reluctance = linear_current.copy(), np.zeros((len(self._modes), len(linear_current)))
+        _, flux_density, _ = self._curve_of_first
+        linear_current = flux_density / min(self._densest, highest)
+        current = linear_current.copy()
+        reluctance = np.zeros((len(self._modes), len(current)))
         for core, (volumes, *b) in zip(self._cores, self._pieces, strict=True):
             if core.magnetisation is not None:
                 field, flux_density, slope = tabulated(core.magnetisation)
                 local = np.outer(linear_current, np.minimum(b[0], highest))
                 extra_field = np.interp(local, flux_density, field - flux_density / slope[0])
                 current += extra_field @ (volumes * b[0]) / (MU0 * self._inductances[0])
-                reluctance += (volumes * np.square(b)) @ np.interp(local, flux_density, 1 / slope - 1 / slope[0]).T
+                extra_reluctivity = np.interp(local, flux_density, 1 / slope - 1 / slope[0])
+                reluctance += (volumes * np.square(b)) @ extra_reluctivity.T
         return current, linear_current, reluctance / (MU0 * self._inductances[:, None] ** 2)
 
     @cached_property
@@ -108,6 +117,12 @@ class MagneticCircuit:
             for core, (_, b, *_) in pieces
         ]
         return int(np.argmax(loads))
+
+    @property
+    def _densest(self) -> float:
+        """The highest flux density in that core, for an ampere."""
+        _, flux_density, *_ = self._pieces[self._first]
+        return float(flux_density.max())
 
     @property
     def _curve_of_first(self) -> tuple[Array, Array, Array]:
@@ -124,25 +139,25 @@ class MagneticCircuit:
         """The share of the magnetising inductance that a current takes."""
         return float(np.interp(current, self._current, self._falls))
 
-    def doubt(self, current: float) -> float:
+    def uncertainty(self, current: float) -> float:
         fall = self.fall(current)
         if self.closes:
-            return float(self._closed_doubt(fall))
-        beyond = self.fall((1 + CURRENT_DOUBT) * current)
+            return float(self._closed_uncertainty(fall))
+        beyond = self.fall((1 + CURRENT_UNCERTAINTY) * current)
         # Once the whole core is saturated, what is left is a coil in air, of which this knows nothing.
         return max((beyond - fall) / (1 - beyond), fall**2)
 
-    def _closed_doubt(self, fall: Array | float) -> Array:
+    def _closed_uncertainty(self, fall: Array | float) -> Array:
         spread = np.ptp(self._sections) / self._sections.mean() / (1 - fall)
-        return np.asarray(_SPREAD_DOUBT * spread**2 * fall)
+        return np.asarray(_SPREAD_ERROR * spread**2 * fall)
 
     def saturation_current(self) -> float | None:
-        """Ampère's law leaves an unevenly wound ring too much inductance, so all of its doubt is taken off first."""
+        """Ampère's law leaves an unevenly wound ring too much inductance, so its whole uncertainty is taken off."""
         falls = self._falls
         if falls.max() <= SATURATED:
             return None
         if self.closes:
-            falls = 1 - (1 - falls) / (1 + self._closed_doubt(falls))
+            falls = 1 - (1 - falls) / (1 + self._closed_uncertainty(falls))
         return float(np.interp(SATURATED, np.maximum.accumulate(falls), self._current))
 
     def table(self, least: float = 0.0, greatest: float = 0.0) -> BiasTable:
@@ -160,7 +175,8 @@ class MagneticCircuit:
             if self.closes and core.magnetisation is not None:
                 field, flux_density, slope = tabulated(core.magnetisation)
                 local = current[..., None] * b / slope[0]
-                found.append((volumes, np.copysign(np.interp(abs(local), field, flux_density), local)))
+                size = np.interp(abs(local), field, flux_density)
+                found.append((volumes, np.copysign(size, local)))
             else:
                 found.append((volumes, table.as_linear(current)[..., None] * b))
         return found
@@ -169,7 +185,8 @@ class MagneticCircuit:
         currents, weights = cycle_points(trough, crest)
         reluctances = []
         for added, unbiased in zip(self._reluctance, self._inductances, strict=True):
-            mean = np.interp(currents, self._current, 1 / (1 / unbiased + added)) @ weights
+            inductance = 1 / (1 / unbiased + added)
+            mean = np.interp(currents, self._current, inductance) @ weights
             reluctances.append((1 / mean - 1 / unbiased)[self.linear.fundamentals])
         return self._with_reluctance(self.linear.response, np.array(reluctances))
 

@@ -171,6 +171,6 @@ class Operation:
         if self.against_load is None:
             return None
         current = self.against_load.saturation_current()
-        if current and self.against_load.doubt(current) > TOLERATED:
+        if current and self.against_load.uncertainty(current) > TOLERATED:
             self.warn(f"{self.model.name} is linear, so its saturation_current is an estimate from the linear flux.")
         return current

@@ -17,7 +17,8 @@ from emdesign.operation.saturation import linear_limit
 from emdesign.solvers.ladder import winding_ends
 from emdesign.solvers.response import in_mode
 
-_MOST_RESONANCES = 60
+_MOST_RESONANCES = 60  # which bounds the time of the fits, and a simulator's
+_RESONANCE_QUALITY = 30  # up to which a resonator's loss is fitted on its own too
 # Of the inductance. Where the operating point leaves less, the part is fitted without its bias: to undo so much
 # saturation would magnify the fit's error.
 _LEAST_LEFT = 0.5
@@ -70,14 +71,20 @@ class PartState:
 
     def capacitance_modes(self, faintest: float) -> list[Mode]:
         """A resonator for each inner resonance that changes the capacitance by this share, and what is left of that."""
-        part, modes = self.terminals, []
-        capacitance, sizes = part.capacitance[0].real, (part.couplings**2).sum(1)
-        effects = np.abs(part.weights).max(0) * sizes / np.abs(capacitance).max()
-        for k in np.argsort(-effects)[: min(_MOST_RESONANCES, np.count_nonzero(effects > faintest))]:
+        part = self.terminals
+        capacitance = part.capacitance[0].real
+        sizes = np.sum(part.couplings**2, axis=1)
+        effects = np.abs(part.weights).max(axis=0) * sizes / np.abs(capacitance).max()
+        count = min(np.count_nonzero(effects > faintest), _MOST_RESONANCES)
+        modes = []
+        for k in np.argsort(-effects)[:count]:
             if k not in self._resonators:
-                impedance = 1 / (2j * np.pi * part.frequency * sizes[k] * (1 - part.weights[:, k]))
+                admittance = 2j * np.pi * part.frequency * sizes[k] * (1 - part.weights[:, k])
                 tolerance = TOLERANCE / min(effects[k], 1)
-                self._resonators[k] = fit_impedance(part.frequency, impedance, tolerance=tolerance, most_quality=30)
-            modes.append(Mode(part.couplings[k] / np.sqrt(sizes[k]), self._resonators[k]))
-            capacitance = capacitance - np.outer(part.couplings[k], part.couplings[k])
+                self._resonators[k] = fit_impedance(
+                    part.frequency, 1 / admittance, tolerance=tolerance, most_quality=_RESONANCE_QUALITY
+                )
+            coupling = part.couplings[k]
+            modes.append(Mode(coupling / np.sqrt(sizes[k]), self._resonators[k]))
+            capacitance = capacitance - np.outer(coupling, coupling)
         return modes + capacitor_modes(capacitance)

@@ -16,7 +16,7 @@ from emdesign.operation.biased_solves import BiasedSolves
 from emdesign.operation.characteristic import BiasTable, Characteristic, tabulated
 from emdesign.operation.converter import Converter, Linkage
 from emdesign.operation.currents import AlternatingCurrent, WindingCurrents
-from emdesign.operation.magnetic_circuit import CURRENT_DOUBT, MagneticCircuit
+from emdesign.operation.magnetic_circuit import CURRENT_UNCERTAINTY, MagneticCircuit
 from emdesign.operation.small_signal import SmallSignal
 from emdesign.solvers import Response, registry
 from emdesign.solvers.response import in_mode
@@ -74,7 +74,7 @@ class Saturation:
         if converter is not None:
             self.currents = converter.currents(self.circuit.table().linkage, load)
         furthest = max(map(abs, self._span))
-        is_slight = self.circuit.fall((1 + CURRENT_DOUBT) * furthest) <= NOTICED
+        is_slight = self.circuit.fall((1 + CURRENT_UNCERTAINTY) * furthest) <= NOTICED
         # The estimate of a slight fall may be half the real one. With it, even that error is unnoticed.
         self.is_noticed = not is_slight or linear.model.saturates
         if not is_slight:
@@ -100,7 +100,7 @@ class Saturation:
         """Keep the magnetic circuit if it is good enough, or else solve along the B–H curve."""
         model, assembly = self.linear.model, self.linear.assembly
         if not model.saturates:
-            if self.circuit.doubt(furthest) <= TOLERATED:
+            if self.circuit.uncertainty(furthest) <= TOLERATED:
                 return
             if not model.solver.accurate:
                 self.warnings.append(f"The core is saturating, which {model.name} only estimates.")
@@ -178,7 +178,7 @@ def _most_fall(linear: SmallSignal, role: Role, crest: float) -> float:
     for core in linear.assembly.cores:
         if core.material.magnetisation:
             _, flux_density, slope = tabulated(core.material.magnetisation)
-            growth = 1 / np.interp((1 + CURRENT_DOUBT) * crest, flux_density, slope) - 1 / slope[0]
+            growth = 1 / np.interp((1 + CURRENT_UNCERTAINTY) * crest, flux_density, slope) - 1 / slope[0]
             added += core.solid.volume * float(growth) / MU0
     per_ampere = linear.section_flux(role.magnetising).max(axis=1)
     inductance = abs(in_mode(linear.response.inductance[: len(per_ampere)], role.magnetising))

@@ -67,10 +67,12 @@ class SmallSignal:
         places = np.log(self.orders[rising])
         levels = np.log(np.maximum(solved, _TINY)).reshape(-1, count)[rising]
         slopes = (levels[1:] - levels[:-1]) / (places[1:] - places[:-1])[:, None]
-        slopes = np.concatenate([slopes, np.minimum(np.maximum(slopes[-1:], 0), _STEEPEST)])
+        beyond = np.minimum(np.maximum(slopes[-1:], 0), _STEEPEST)
+        slopes = np.concatenate([slopes, beyond])
         wanted = np.maximum(np.log(orders), places[0])
         below = places.searchsorted(wanted, "right") - 1
-        interpolated = np.exp(levels[below] + slopes[below] * (wanted - places[below])[:, None])
+        distances = (wanted - places[below])[:, None]
+        interpolated = np.exp(levels[below] + slopes[below] * distances)
         return shares @ np.where(interpolated > 2 * _TINY, interpolated, 0)
 
     def section_flux(self, currents: Array, order: float = 1.0) -> Array:
@@ -106,7 +108,9 @@ class SmallSignal:
 def ratio_of_fluxes(flux_density: Array, reference: Array) -> Array:
     """Of the rms over the sections, of (…, S) to (S,). It is 1 where the reference has no flux."""
     square = reference @ reference
-    return np.sqrt((flux_density * flux_density).sum(-1) / square) if square else np.ones(flux_density.shape[:-1])
+    if not square:
+        return np.ones(flux_density.shape[:-1])
+    return np.sqrt((flux_density * flux_density).sum(axis=-1) / square)
 
 
 def gathered(volumes: Array, *fields: Array) -> tuple[Array, ...]:

@@ -10,6 +10,7 @@ from emdesign.network.equivalent import impedance_modes, modal_block
 from emdesign.network.parts import Block, Branch
 from emdesign.network.responses import decibels
 from emdesign.network.subcircuit import subcircuit
+from emdesign.operation.spice_export import spice_text
 from emdesign.solvers.ladder import winding_ends
 
 BENCHES = runpy.run_path(str(Path(__file__).with_name("converters.py")))
@@ -22,7 +23,7 @@ X = {"kind": "capacitor", "value": "1 uF", "esl": "15 nH", "esr": "30 mOhm"}
 def exported():
     studies = {"rod": (ROD, "fe2d:coarse"), "mains_filter": ("mains_filter", None)}
     designs = {name: design_of(emdesign.load_study(study), model) for name, (study, model) in studies.items()}
-    return {name: (design, design.spice("part", name)) for name, design in designs.items()}
+    return {name: (design, spice_text(design, "part", name)) for name, design in designs.items()}
 
 
 @pytest.mark.parametrize(("name", "converter"), [("rod", "buck"), ("mains_filter", "rectifier")])
@@ -59,7 +60,7 @@ def test_a_ramp_of_flux_drives_the_field_model_s_current(ngspice, exported, star
 def test_a_choke_saturates_in_common_mode_and_under_load(ngspice, exported):
     design, _ = exported["mains_filter"]
     at = design.parts[1].operation
-    text = design.of_component(at, design.band).spice("part", "choke")
+    text = spice_text(design.of_component(at, design.band), "part", "choke")
     loaded = inductance(ngspice.folder, text, "Ib b in 0\nX1 in 0 b 0 part", [0, at.saturation_current], 1e4)
     assert loaded[1] / loaded[0] == pytest.approx(0.8, abs=0.03)
     # Ampère's law: this current takes even the ring's outer edge to five times the field Bs/μ.
@@ -94,7 +95,7 @@ def test_couplings_between_any_parts(ngspice, tmp_path):
     point, band = {"frequency": "1 MHz", "current_rms": "1 A"}, {"start": "10 kHz", "stop": "30 MHz"}
     study = emdesign.load_study({"filter": {"ports": "in out", "parts": parts}, "operating_point": point, "band": band})
     design = design_of(study, "analytic")
-    frequency, theirs = ngspice.scattering(design.spice("part", "coupled"), 2, 1e4, 29e6)
+    frequency, theirs = ngspice.scattering(spice_text(design, "part", "coupled"), 2, 1e4, 29e6)
     assert np.abs(decibels(theirs) - decibels(design.scattering(frequency))).max() < 0.5
 
 
@@ -116,7 +117,9 @@ def test_the_second_subcircuit_has_the_sources_running(ngspice):
         "C": X | {"nodes": "out earth"},
         "switch": switch | {"nodes": "out earth"},
     }
-    text = design_of(emdesign.load_study({"filter": {"ports": "in out", "parts": parts}})).spice("part", "switched")
+    text = spice_text(
+        design_of(emdesign.load_study({"filter": {"ports": "in out", "parts": parts}})), "part", "switched"
+    )
     commands = "tran 5n 25u", "meas tran drop avg v(b) from=20u to=25u", "print drop"
     for name, mean in (("part", 0), ("noisy_part", -5 * 0.4)):
         found = simulate(ngspice.folder, text, f"X1 0 b {name}", *commands)

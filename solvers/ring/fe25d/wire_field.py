@@ -7,8 +7,9 @@ import numpy as np
 
 from emdesign.arrays import Array
 from emdesign.geometries import Choke
+from emdesign.solvers.cylindrical import cartesian
 from emdesign.solvers.filaments import SELF_DISTANCE, incidence, magnetic_field
-from emdesign.solvers.ring.fe25d.fields import HarmonicField, cartesian
+from emdesign.solvers.ring.fe25d.fields import HarmonicField
 from emdesign.solvers.ring.in_air import distinct_angles, layer_outlines, revolved
 from emdesign.solvers.ring.stations import Stations
 
