@@ -128,8 +128,10 @@ def test_fields_match_the_harmonics():
 
 @pytest.mark.parametrize(("angle", "mutual"), [(0, -0.29109e-6), (90, 0.72121e-6)])
 def test_pair_matches_ngsolve(angle, mutual):
-    response = solve(ChokePair(choke=THESIS, distance=81.25e-3, angle=math.radians(angle)), DC)
-    assert leakage(response.inductance[0, :2, 2:]) == pytest.approx(mutual, rel=0.015)
+    pair = ChokePair(choke=THESIS, distance=81.25e-3, angle=math.radians(angle))
+    response = solve(pair, DC)
+    for each in (response, registry.solve("analytic", pair, DC, resolution="fine")):
+        assert leakage(each.inductance[0, :2, 2:]) == pytest.approx(mutual, rel=0.015)
     assert response.capacitance().shape == (38, 38)
     assert response.turn_inductance().shape == (36, 36)
 
