@@ -20,6 +20,7 @@ from emdesign.geometries.tiling import AIR
 from emdesign.solvers.fe2d import triangles
 from emdesign.solvers.fe2d.mesh import CutMesh
 from emdesign.solvers.fe2d.regions import RegionMaterial
+from emdesign.solvers.fe2d.round_rims import RoundRim
 from emdesign.solvers.fe2d.system import ElementGroup, System
 from emdesign.solvers.fe2d.wires import AIR_TERM, WireGroup, WireMaterial, wire_group
 
@@ -127,8 +128,9 @@ class EddyProblem:
         return min(self._onset_in_metal(), self._onset_of_dispersion())
 
     def _onset_in_metal(self) -> float:
-        """Where |k|²a² = 1, for a section of πa²."""
-        skins = [group.material.skin for group in self.wires]
+        """Where |k|²a² = 1, for a section of πa². Flat wires screen each other's faces, and so count together."""
+        flat_wires = max(np.count_nonzero(self.geometry.wires.half_sizes), 1)
+        skins = [group.material.skin * (1 if isinstance(group.rim, RoundRim) else flat_wires) for group in self.wires]
         for region, material in zip(self.geometry.cut.assembly.regions, self.materials, strict=True):
             if not material.is_core:
                 area = sum(each.width * each.height for each in region.solid.section)

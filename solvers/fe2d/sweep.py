@@ -26,8 +26,8 @@ MOST_POINTS = 40  # it only ends a search that has stalled
 MOST_ENTRIES = 120_000_000  # of the basis, which with its copies needs about 3 GB
 _MOST_DIRECT = 2  # frequencies that are quicker solved one by one
 _REACH = 4.5  # of one point, in ln f
-# Where a point lies in its share of the band. A real one lies higher, since it misses the loss of a thin skin most.
-_REAL_PLACE, _COMPLEX_PLACE = 0.7, 0.5
+# Where a point lies in its share of the band: above the middle, since the loss of a thin skin is the hardest to get.
+_REAL_PLACE, _COMPLEX_PLACE = 0.7, 0.6
 _TRIALS = 25  # frequencies at which the error is judged: so many evenly in ln f, and as many evenly in their order
 _ROUNDING_MARGIN = 3  # by which rounding may differ from one frequency to another
 

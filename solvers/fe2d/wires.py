@@ -21,7 +21,7 @@ AIR_TERM = "air"  # the term of all that has the permeability of free space
 LEAST_EDDY = 1e-7  # |k|²a² is kept above this, where it has no effect, so that u stays defined at direct current
 _NODES_PER_RADIAN = 3  # of the highest angular harmonic that a rim resolves
 _STRANDED_DEPTH = 0.125  # in a: it gives a block two more rings of elements at each corner
-_COPIES_TO_CONDENSE = 3  # With fewer of a flat wire, SuperLU is quicker at its grid than a dense elimination.
+_CELLS_PER_COPY = 3  # Where a flat wire's grid has more, SuperLU is quicker at it than one dense elimination.
 
 
 class WireMaterial:
@@ -132,7 +132,7 @@ def wire_group(mesh: CutMesh, number: int, material: WireMaterial, first: int) -
     mass = _bordered(products)
     mass[:, 0, 0] = conductances
     mass[:, 0, 1:] = mass[:, 1:, 0] = -load
-    condensed = is_round or len(rim.wires) >= _COPIES_TO_CONDENSE
+    condensed = is_round or len(mass) <= _CELLS_PER_COPY * len(rim.wires)
     elements = ElementGroup(
         dofs,
         {material.stiffness_term: _bordered(interior.stiffness(weight)), material.eddy_term: mass},
