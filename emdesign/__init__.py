@@ -10,6 +10,8 @@ from emdesign.errors import BuildError, InputError, SolveError
 if TYPE_CHECKING:
     from emdesign.api import load_study
     from emdesign.optimize import minimize
+    from emdesign.solvers.direct import solve
+    from emdesign.solvers.step_import import read_step
 
 # In a checkout, solvers/, geometries/ and studies/ lie beside this package, and symbolic links lead to them. Where Git
 # makes no links, as on Windows, it writes a plain file in the place of each.
@@ -17,10 +19,15 @@ if TYPE_CHECKING:
 if os.path.isfile(f"{__path__[0]}/solvers"):  # noqa: PTH113
     __path__.append(os.path.dirname(__path__[0]))  # noqa: PTH120
 
-__all__ = ["BuildError", "InputError", "SolveError", "load_study", "minimize"]
+__all__ = ["BuildError", "InputError", "SolveError", "load_study", "minimize", "read_step", "solve"]
 
 # Loaded on first use, so that `emdesign --help` does not wait for SciPy.
-_HOMES = {"load_study": "emdesign.api", "minimize": "emdesign.optimize"}
+_HOMES = {
+    "load_study": "emdesign.api",
+    "minimize": "emdesign.optimize",
+    "read_step": "emdesign.solvers.step_import",
+    "solve": "emdesign.solvers.direct",
+}
 
 
 def _notebook() -> Any:

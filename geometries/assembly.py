@@ -13,6 +13,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from emdesign.arrays import Array
+from emdesign.errors import InputError
 from emdesign.geometries.pose import UNMOVED, Pose
 from emdesign.geometries.solids import Rectangle, Solid, enclosing
 from emdesign.geometries.turns import Helix, Loops, Row
@@ -144,6 +145,15 @@ class Assembly:
             tube: Of its bobbin.
         """
         return cls((Part(tuple(regions), tuple(windings), shape=shape, tube=tube),))
+
+    @classmethod
+    def of_solid(cls, name: str, solid: Solid, material: Material) -> "Assembly":
+        """A part without windings, at the origin: a plate, a shield or a piece of ferrite, to be added to others."""
+        if not isinstance(solid, Solid) or not isinstance(material, Material):
+            raise InputError(
+                f"{name} needs a solid, such as block(…), and a material, such as conductor_from('copper')."
+            )
+        return cls.of([Region(name, solid, material)], [])
 
     def placed(self, pose: Pose, name: str = "") -> "Assembly":
         """Move it as a whole.

@@ -229,6 +229,9 @@ def planar_cut(assembly: Assembly) -> PlanarCut | None:
     if len(toroidal) < len(rows) or len(heights) != 1 or not all_round:
         return None
     owners = [(part, region) for part in assembly.parts for region in part.regions]
+    wound = {(id(part), Revolved((row.section,))) for part, row in toroidal}
+    if not all((id(part), region.solid) in wound and isinstance(region.material, Core) for part, region in owners):
+        return None
     rings = tuple(
         Annulus(number, _centre(part), region.solid.extent.inner, region.solid.extent.outer, _rotation(part))
         for number, (part, region) in enumerate(owners)

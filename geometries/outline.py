@@ -38,6 +38,14 @@ class Side:
             return abs(self.start) ** 2 * self.sweep / 2
         return (self.start.conjugate() * self.end).imag / 2
 
+    def distance(self, points: Array) -> Array:
+        """From each of the `points` to it."""
+        if self.arc:
+            shares = np.angle(points / self.start * cmath.rect(1, -self.sweep / 2)) / self.sweep + 0.5
+            return abs(points - self.start * np.exp(1j * self.sweep * shares.clip(0, 1)))
+        shares = ((points - self.start) / (self.end - self.start)).real
+        return abs(points - self.start - (self.end - self.start) * shares.clip(0, 1))
+
     def points(self, step: float) -> Array:
         """From its start, without its end, at most `step` apart."""
         count = math.ceil(max(self.length / step, abs(self.sweep) / _ARC_STEP if self.arc else 1))

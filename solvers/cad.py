@@ -5,28 +5,72 @@ Each function takes `gmsh.model.occ` and a `unit`, the length in metres that is 
 
 import math
 from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from emdesign.arrays import Array
+from emdesign.errors import SolveError
 from emdesign.geometries import Pose, Winding
+from emdesign.geometries.imported import Imported
 from emdesign.geometries.outline import Outline
 from emdesign.geometries.solids import Extruded, Prism, Rectangle, Solid
 from emdesign.geometries.turns import Helix, Loops
 from emdesign.geometries.wires import RoundWire
+from emdesign.solvers.meshing import silenced
 
+MILLIMETRE = 1e-3
 _VOLUME, _SURFACE = 3, 2  # gmsh's dimensions
 _SPLINES_A_TURN = 24  # cubic pieces, which keep a helix within 1e-5 of its radius
 
 
 def add_solid(occ: Any, solid: Solid, pose: Pose, unit: float) -> list[int]:
     """A region's `solid` at its part's `pose`, with one volume for each of its separate pieces."""
+    if isinstance(solid, Imported):
+        return add_step(occ, solid.step, pose, unit)
     if isinstance(solid, Extruded):
         volumes = [_add_prism(occ, prism, pose, unit) for prism in solid.prisms]
     else:
         volumes = [_add_tube(occ, rectangle, pose, unit) for rectangle in solid.rectangles]
-    first, *others = chain.from_iterable(volumes)
+    return _fused(occ, list(chain.from_iterable(volumes)))
+
+
+def add_step(occ: Any, step: bytes, pose: Pose, unit: float) -> list[int]:
+    """The solids that the content of a STEP file describes, at a `pose`."""
+    import gmsh
+
+    # OpenCASCADE converts the file's unit. gmsh's own `dilate` would turn the planes and cylinders into splines.
+    gmsh.option.setString("Geometry.OCCTargetUnit", "MM")
+    gmsh.option.setNumber("Geometry.OCCScaling", MILLIMETRE / unit)
+    try:
+        with TemporaryDirectory() as folder, silenced():
+            (file := Path(folder) / "solid.step").write_bytes(step)
+            volumes = [entity for entity in occ.importShapes(str(file)) if entity[0] == _VOLUME]
+    except Exception as error:  # gmsh raises the bare class
+        raise SolveError("the STEP file is damaged or incomplete. Export it again.") from error
+    finally:
+        gmsh.option.setString("Geometry.OCCTargetUnit", "")
+        gmsh.option.setNumber("Geometry.OCCScaling", 1)
+    if not volumes:
+        raise SolveError("the STEP file holds no solid. Give its surfaces a thickness, or sew them together.")
+    _move(occ, volumes, pose.frame, np.array(pose.centre) / unit)
+    return _fused(occ, volumes)
+
+
+def _move(occ: Any, volumes: list[tuple[int, int]], frame: Array, centre: Array) -> None:
+    """gmsh's affine map would turn the planes and cylinders into splines."""
+    from scipy.spatial.transform import Rotation
+
+    rotation = Rotation.from_matrix(frame)
+    if angle := rotation.magnitude():
+        occ.rotate(volumes, 0, 0, 0, *rotation.as_rotvec(), angle)
+    occ.translate(volumes, *centre)
+
+
+def _fused(occ: Any, volumes: list[tuple[int, int]]) -> list[int]:
+    first, *others = volumes
     pieces = occ.fuse([first], others)[0] if others else [first]
     return [tag for _, tag in pieces]
 
@@ -125,19 +169,13 @@ def _add_loops(occ: Any, loops: Loops, radius: float, unit: float) -> list[int]:
 
 def _add_flat_loops(occ: Any, loops: Loops, width: float, height: float, unit: float) -> list[int]:
     """Each is a slab less a smaller one, made about the origin and then put in place."""
-    from scipy.spatial.transform import Rotation
-
     volumes = []
     for centre, (along, across), sides, bend in zip(loops.centres, loops.axes, loops.sides, loops.bends, strict=True):
         outer, inner = (
             _add_slab(occ, sides / unit, (bend + side * width / 2) / unit, height / unit) for side in (1, -1)
         )
         turn, _ = occ.cut(outer, inner)
-        # gmsh's affine map would turn the planes and cylinders into splines.
-        rotation = Rotation.from_matrix(np.column_stack([along, across, np.cross(along, across)]))
-        if angle := rotation.magnitude():
-            occ.rotate(turn, 0, 0, 0, *rotation.as_rotvec(), angle)
-        occ.translate(turn, *centre / unit)
+        _move(occ, turn, np.column_stack([along, across, np.cross(along, across)]), centre / unit)
         volumes += [tag for _, tag in turn]
     return volumes
 

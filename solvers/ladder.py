@@ -34,6 +34,7 @@ _LUMPED_SIZE = 0.1  # in wavelengths: the usual limit of a lumped element
 # From, to, and how many frequencies: 50 a decade. A band is solved only if those before it hold no resonance,
 # since waves within a core make the highest frequencies costly.
 _SEARCH_BANDS = ((10.0, 1e8, 351), (1e8, 3e8, 25), (3e8, 1e9, 27), (1e9, 1e10, 51))
+_NEAR, _NEAR_POINTS = 1.5, 19  # the band round another model's resonance, as a factor either way
 _CUBIC = 4  # points of the interpolation between them
 # Within the step that holds a resonance. They overlap its ends a little, so that rounding cannot lose the zero.
 _SUBSTEPS = np.linspace(-1.001, 0.001, 65)
@@ -129,18 +130,20 @@ class Ladder:
         conductance = core_loss / squared_voltages
         return resistance.clip(0), conductance.clip(0)
 
-    def self_resonance(self, solve: Callable[[Array], Response]) -> float | None:
+    def self_resonance(self, solve: Callable[[Array], Response], near: float | None = None) -> float | None:
         """The first zero of Im Z in common mode, or None if there is none from 10 Hz to 10 GHz.
 
         Args:
             solve: Maps frequencies to a response. It is called once, or more often for a resonance above 100 MHz.
+            near: A quicker model's answer, round which to look first.
         """
-        for band in _SEARCH_BANDS:
+        first = [(near / _NEAR, near * _NEAR, _NEAR_POINTS)] if near else []
+        for band in (*first, *_SEARCH_BANDS):
             response = solve(np.geomspace(*band))
             capacitive = self._susceptance(response) >= 0
             if capacitive[0] and band == _SEARCH_BANDS[0]:
                 return None
-            if capacitive.any():
+            if capacitive.any() and (band in _SEARCH_BANDS or not capacitive[0]):
                 refined = _refined_before(response, int(capacitive.argmax()))
                 susceptance = self._susceptance(refined)
                 after = max(1, int(np.argmax(susceptance >= 0)))

@@ -70,6 +70,20 @@ def gmsh_session(options: Mapping[str, float] | None = None) -> Iterator[Any]:
             raise SolveError(f"gmsh failed: {error}") from error
 
 
+@contextmanager
+def silenced() -> Iterator[None]:
+    """OpenCASCADE prints its statistics to the process's standard output, where they would spoil JSON."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 1)
+            yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)
+
+
 def _import_gmsh() -> Any:
     try:
         import gmsh

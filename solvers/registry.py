@@ -47,6 +47,10 @@ def _unlike_parts(assembly: Assembly) -> Assembly | None:
     return None if ring.pair_of(assembly) else placed_parts(assembly)
 
 
+def _whole(assembly: Assembly) -> Assembly:
+    return assembly
+
+
 _ELECTRIC = ("fe2.5d", "analytic", "fe2d")
 SOLVERS = (
     Solver("analytic", "rod.analytic:solve", rod.solenoid_of, 1e-4, version=2, heat="rod.heat:heat_paths"),
@@ -55,7 +59,7 @@ SOLVERS = (
     Solver("analytic", "core_set.analytic.model:solve", core_set_of, 1e-3, version=2, heat="core_set.heat:heat_paths"),
     Solver("fe2d", "fe2d.model:solve", axial_cut, 0.015, accurate=True, saturates=True, version=2),
     Solver("fe2d", "fe2d.model:solve", planar_cut, 0.08, saturates=True, lenders=_ELECTRIC, version=2),
-    Solver("fe2.5d", "ring.fe25d.choke:solve", ring.choke_of, 0.01, accurate=True, version=3),
+    Solver("fe2.5d", "ring.fe25d.choke:solve", ring.choke_of, 0.01, accurate=True, version=4),
     Solver(
         "fe3d",
         "rod.fe3d.model:solve",
@@ -67,7 +71,7 @@ SOLVERS = (
         version=3,
     ),
     Solver(
-        "fe3d", "ring.fe3d.model:solve", ring.choke_of, 0.6, accurate=True, saturates=True, isolated=True, version=3
+        "fe3d", "ring.fe3d.model:solve", ring.choke_of, 0.6, accurate=True, saturates=True, isolated=True, version=4
     ),
     Solver("fe2d", "prisms.equivalent:on_fe2d", wound_core, 0.04, saturates=True, version=2),
     Solver("fe3d", "prisms.model:solve", wound_core, 0.15, accurate=True, saturates=True, lenders=("fe2d",), version=2),
@@ -75,10 +79,19 @@ SOLVERS = (
     Solver("fe3d", "fe2d.model:solve", revolved_core_set, 0.15, accurate=True, saturates=True, version=2),
     Solver("analytic", "layout.model:quick", _unlike_parts, 0.02),
     # Its versions go on from those of the ring's, which once took pairs.
-    Solver("fe3d", "layout.model:on_fe3d", placed_parts, 0.6, accurate=True, saturates=True, isolated=True, version=4),
+    Solver("fe3d", "layout.model:on_fe3d", placed_parts, 0.6, accurate=True, saturates=True, isolated=True, version=5),
     Solver("femm", "prisms.equivalent:on_femm", wound_core, 2.0, lenders=("fe2d",), version=2),
     Solver("femm", "femm.model:solve", axial_cut, 2.0, lenders=_ELECTRIC, version=2),
     Solver("femm", "femm.model:solve", planar_cut, 3.0, lenders=_ELECTRIC),
+    Solver(
+        "ngsolve",
+        "ngsolve:solve",
+        _whole,
+        60.0,
+        accurate=True,
+        isolated=True,
+        lenders=("fe2.5d", "fe2d", "fe3d"),
+    ),
 )
 MODELS = tuple(dict.fromkeys(solver.model for solver in SOLVERS))
 
@@ -92,7 +105,7 @@ def default_model(assembly: Assembly, saturating: bool = False) -> str:
     """The quickest model that is right for the assembly, and that follows a B–H curve if that is `saturating`."""
     right = [each for each in solvers_for(assembly).values() if each.accurate and (each.saturates or not saturating)]
     if not right:
-        raise BuildError("no built-in model can solve this assembly.")
+        raise BuildError("a core saturates, and no model follows a B–H curve in this assembly. Use less current.")
     return min(right, key=lambda solver: solver.seconds).model
 
 
@@ -140,15 +153,19 @@ def refusal(model: str, assembly: Assembly) -> str:
     return f"the model {model} cannot solve {'a' if flat else 'an upright'} part of this shape. Choose from {others}."
 
 
+def _accepts(model: str, assembly: Assembly) -> bool:
+    return any(solver.model == model and solver.reads(assembly) is not None for solver in SOLVERS)
+
+
 def _borrowed(solver: Solver, assembly: Assembly, response: Response) -> dict[str, Any]:
     """The turns' matrices that the response lacks, each from a lender's solve that is made only if it is read."""
-    if not solver.lenders:
+    lenders = [model for model in solver.lenders if _accepts(model, assembly)]
+    if not lenders:
         return {}
 
     @cache
     def lent() -> Response:
-        accepting = solvers_for(assembly)
-        return solve(next(model for model in solver.lenders if model in accepting), assembly, np.zeros(1))
+        return solve(lenders[0], assembly, np.zeros(1))
 
     def matrix(name: str) -> Callable[[], Array]:
         return lambda: getattr(lent(), name)()

@@ -7,7 +7,7 @@ import click
 
 from emdesign.cli import options, output
 
-_EXTRAS = {"cluster": "distributed", "trees": "xgboost", "bench": "ngsolve"}
+_EXTRAS = {"cluster": "distributed", "trees": "xgboost", "bench": "egobox"}
 
 
 @click.command()
@@ -23,10 +23,11 @@ def doctor(as_json: bool) -> None:
         ("choke", "fe2.5d"),
         ("choke", "fe3d"),
         ("solenoid", "femm"),
+        ("solenoid", "ngsolve"),
     ]
     for study, model in trials:
         try:
-            load_study(study).evaluate(f"{model}:coarse")
+            load_study(study, {"winding": "rings"} if model == "ngsolve" else {}).evaluate(f"{model}:coarse")
             checks[model] = True, "solved a test design"
         except Exception as error:
             checks[model] = False, str(error).removeprefix(f"{study}.toml: ")

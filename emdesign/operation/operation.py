@@ -3,7 +3,7 @@
 Shapes: F frequencies of the operating point, W windings.
 """
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,13 +19,14 @@ from emdesign.operation.operating_point import OperatingPoint
 from emdesign.operation.saturation import TOLERATED, Saturation, linear_crest, linear_linkage, load_characteristic
 from emdesign.operation.small_signal import SmallSignal
 from emdesign.operation.terminals import Meter
-from emdesign.solvers import Response
+from emdesign.solvers import Response, registry
 from emdesign.solvers.ladder import Terminals
 from emdesign.solvers.response import in_mode
 
 if TYPE_CHECKING:
     from emdesign.operation.cooling import Temperatures
 
+_SLOW = 20.0  # nominal seconds for a solve, above which the default model says where to look for a resonance
 _NOTABLE = 0.1  # of the loss: an upper estimate that makes up more is pointed out
 
 
@@ -96,7 +97,12 @@ class Operation:
 
     @cached_property
     def meter(self) -> Meter:
-        return Meter(self.assembly, self.response, self.point.earthed_end, self.at, self.warn)
+        default = self.model.seconds > _SLOW and registry.default_model(self.assembly)
+        quicker = partial(self._meter_on, default) if default and default != self.model.family else None
+        return Meter(self.assembly, self.response, self.point.earthed_end, self.at, self.warn, quicker)
+
+    def _meter_on(self, name: str) -> Meter:
+        return self.again(self.component, FieldModel.named(name, self.assembly)).meter
 
     def terminals(self, frequency: Array) -> Terminals:
         """With stray capacitance, for a circuit. It takes one more solve."""

@@ -20,6 +20,7 @@ class Meter:
         response: Any solve of the assembly.
         solve: Gives the response at other frequencies.
         warn: Is told where a reading is rough.
+        quicker: Gives a quicker model's meter, which says where to look for the resonance.
     """
 
     def __init__(
@@ -29,9 +30,10 @@ class Meter:
         earthed_end: End | None,
         solve: Callable[[Array], Response],
         warn: Callable[[str], None],
+        quicker: Callable[[], "Meter"] | None = None,
     ) -> None:
         self._assembly, self._response, self._earthed_end = assembly, response, earthed_end
-        self._solve, self._warn = solve, warn
+        self._solve, self._warn, self._quicker = solve, warn, quicker
 
     @cached_property
     def _floating(self) -> ladder.Ladder:
@@ -70,7 +72,8 @@ class Meter:
 
     @cached_property
     def self_resonance(self) -> float | None:
-        found = self._connected.self_resonance(self._solve)
+        near = self._quicker().self_resonance if self._quicker else None
+        found = None if self._quicker and near is None else self._connected.self_resonance(self._solve, near)
         self._check_size(found or 0.0)
         return found
 

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from emdesign.arrays import Array
 from emdesign.geometries import Assembly, Part
+from emdesign.geometries.imported import Imported
 from emdesign.geometries.solids import Extruded, Solid
 from emdesign.materials import Conductor, Core, Dielectric
 from emdesign.report.depth_buffer import NO_FACET, nearest_facets, normals
@@ -80,6 +81,8 @@ def _pieces(part: Part, view: Array, on_its_side: bool) -> list[tuple[Array, str
         solid, opened = region.solid, _hides(region.solid, part, on_its_side)
         if isinstance(solid, Extruded):
             quads = np.concatenate([prism_facets(each, halved=each.top > 0) for each in solid.prisms])
+        elif isinstance(solid, Imported):
+            quads = solid.facets[:, [0, 1, 2, 2]]
         else:
             quads = revolved_facets(solid, (azimuth + _WEDGE[0], azimuth + _WEDGE[1]) if opened else None)
         pieces.append((quads, MATERIALS[type(region.material)]))

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from emdesign.arrays import Array
-from emdesign.geometries.solids import Extruded, Solid
+from emdesign.geometries.solids import Extruded, Solid, built_in
 from emdesign.solvers.fe3d.cores import PlacedCore
 from emdesign.solvers.fe3d.plan import ELEMENTS_PER_CUBE, Plan
 
@@ -19,6 +19,7 @@ _SAMPLES_PER_ELEMENT = 2  # along an edge, from which gmsh measures distances
 def edge_lengths(solid: Solid) -> list[float]:
     """Of the edges of each of its pieces, with a tube's seams. Some vanish where pieces touch."""
     lengths = []
+    solid = built_in(solid)
     if isinstance(solid, Extruded):
         for prism in solid.prisms:
             uprights = [prism.top - prism.bottom] * len(prism.outline.corners)

@@ -16,7 +16,7 @@ import numpy as np
 
 from emdesign.arrays import Array
 from emdesign.geometries.assembly import Part
-from emdesign.geometries.solids import Extruded, Prism, Rectangle, Solid
+from emdesign.geometries.solids import Extruded, Prism, Rectangle, Solid, built_in
 from emdesign.materials import Conductor, Core
 from emdesign.materials.thermal import PLASTIC, metal_conductivity
 from emdesign.solvers.heat.girth import Girth
@@ -93,6 +93,7 @@ class ThermalSection:
 
     def _spans(self, solid: Solid) -> Sequence[Rectangle]:
         """The rectangles of the section that a solid reaches into."""
+        solid = built_in(solid)
         if isinstance(solid, Extruded):
             return [self._span(prism) for prism in solid.prisms]
         return solid.rectangles
@@ -226,7 +227,7 @@ class ThermalSection:
         rims = [sheet.rim for sheet in self.sheets]
         for region in self.part.regions:
             if not isinstance(region.solid, Extruded):
-                for each in region.solid.rectangles:
+                for each in region.solid.section:
                     ends = np.array([each.bottom, each.top])
                     rims.append(each.outer + 1j * ends)
         rim = np.concatenate(rims)

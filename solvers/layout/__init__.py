@@ -10,16 +10,19 @@ import numpy as np
 
 from emdesign.arrays import Array
 from emdesign.geometries.assembly import Assembly, Part
+from emdesign.geometries.imported import Imported
 from emdesign.geometries.pose import UNMOVED
 from emdesign.materials import Conductor
 from emdesign.solvers.model import Resolution
 
 
 def placed_parts(assembly: Assembly) -> Assembly | None:
-    """The assembly, if it has several parts or one that has been moved, and no metal but its windings."""
+    """The assembly, if it has several parts or one that has been moved, and no metal region or imported solid."""
     first, *others = assembly.parts
     has_metal = any(isinstance(region.material, Conductor) for region in assembly.regions)
-    return assembly if (others or first.pose != UNMOVED) and not has_metal else None
+    is_imported = any(isinstance(region.solid, Imported) for region in assembly.regions)
+    is_placed = others or first.pose != UNMOVED
+    return assembly if is_placed and not has_metal and not is_imported else None
 
 
 def interaction(
@@ -28,12 +31,16 @@ def interaction(
     """(F, W, W), complex henries: the inductances of all windings as placed, less each part's own alone in open space.
 
     Args:
-        model: "fe3d" meshes all cores together. Any other name gives the quick model.
+        model: "fe3d" meshes all cores together, and "ngsolve" the turns too. Any other name gives the quick model.
         assembly: The placed parts, whose envelopes may touch but not overlap.
         frequency: (F,), in hertz.
         plane: The height of the chassis.
         resolution: Of the model.
     """
+    if model == "ngsolve":
+        from emdesign.solvers import ngsolve
+
+        return ngsolve.interaction(assembly, np.asarray(frequency, float), plane, resolution)
     if model == "fe3d":
         from emdesign.solvers.layout.fe3d.model import solve
 

@@ -17,7 +17,7 @@ from emdesign.errors import BuildError, SolveError
 from emdesign.geometries.assembly import Assembly, Part, Region, Winding
 from emdesign.geometries.footprints import footprint
 from emdesign.geometries.pose import UNMOVED, Vector
-from emdesign.geometries.solids import Extruded, Prism, Rectangle, Revolved, Solid
+from emdesign.geometries.solids import Extruded, Prism, Rectangle, Revolved, built_in
 from emdesign.materials.dielectric import COATING_OR_BOBBIN
 from emdesign.numerics import lagrange_stencils
 from emdesign.solvers.layout.charges import Charges
@@ -59,17 +59,17 @@ def _bare_regions(part: Part) -> tuple[Region[Any], ...]:
         return part.regions
     core, *others = part.regions
     growth = COATING_OR_BOBBIN.beyond_air(tube.width)
-    solid: Solid
-    if isinstance(core.solid, Revolved):
-        leg = min(core.solid.rectangles, key=lambda each: each.outer)
-        solid = Revolved((*core.solid.rectangles, Rectangle(leg.inner, leg.outer + growth, tube.bottom, tube.top)))
+    solid = built_in(core.solid)
+    if isinstance(solid, Revolved):
+        leg = min(solid.rectangles, key=lambda each: each.outer)
+        solid = Revolved((*solid.rectangles, Rectangle(leg.inner, leg.outer + growth, tube.bottom, tube.top)))
     else:
-        prism = min(core.solid.prisms, key=lambda each: each.outline.reach)
+        prism = min(solid.prisms, key=lambda each: each.outline.reach)
         corners = np.array(prism.outline.corners)
         is_round = any(prism.outline.arcs)
         corners += growth * (corners / abs(corners) if is_round else np.sign(corners.real) + 1j * np.sign(corners.imag))
         grown = Prism(replace(prism.outline, corners=tuple(corners.tolist())), tube.bottom, tube.top, prism.bore)
-        solid = Extruded((*core.solid.prisms, grown))
+        solid = Extruded((*solid.prisms, grown))
     return (replace(core, solid=solid), *others)
 
 

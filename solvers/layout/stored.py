@@ -12,7 +12,7 @@ from emdesign.arrays import Array
 from emdesign.errors import BuildError
 from emdesign.geometries.assembly import Assembly, Material, Region, Winding
 from emdesign.geometries.footprints import footprint
-from emdesign.geometries.solids import Extruded, Revolved
+from emdesign.geometries.solids import Extruded, Revolved, built_in
 from emdesign.materials import Conductor, Core
 from emdesign.solvers.layout.bodies import Bodies
 from emdesign.solvers.layout.equivalent import EquivalentCharges, spacing_for, surface
@@ -64,6 +64,8 @@ def stored_field(
     """Of a part, whatever its pose."""
     fineness = RESOLUTIONS[resolution]
     active = tuple(region for region in regions if _answers(region.material))
+    for region in active:
+        built_in(region.solid)
     if any(isinstance(each.material, Conductor) and not isinstance(each.solid, Revolved) for each in active):
         raise BuildError("the quick model of a layout takes only metal that is a body of revolution.")
     if not active and sum(each.loop_count for each in windings) <= _FEW_TURNS:

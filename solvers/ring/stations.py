@@ -20,6 +20,7 @@ class Stations:
     radius: Array  # (G, T): distance from the ring's axis, which sets the wires' spacing in a cut
     length: Array  # (G, P, T)
     field: Array  # (G, P, T, W): H_n + j·H_θ for an ampere in each winding, with n pointing away from the core
+    curvature: Array  # (G, P, T): of the wire's centre line, in 1/m
 
 
 def planar_stations(choke: Choke) -> Stations:
@@ -48,7 +49,7 @@ def planar_stations(choke: Choke) -> Stations:
     away_from_core = np.array([-1, 1]).reshape(2, 1, 1)
     field = away_from_core * field.imag + 1j * field.real
     length = np.tile(choke.turn_lengths / 2, (2, 1, 1))
-    return Stations(radius, length, field[:, None])
+    return Stations(radius, length, field[:, None], curvature=0 * length)
 
 
 def _line_currents(targets: Array, sources: Array) -> Array:

@@ -2,7 +2,7 @@
 
 Let b be the orders of `wire_rows` that the currents themselves make at the wires. The first of them is the field, which
 may come from a 3D model. The wires' multipoles x then solve (Γ⁻¹ − C)·x = b, and add the inductance μ0/2π · bᵀx per
-length. C is real, so the loss is ω·μ0/2π · Σ Im(1/Γ_n)·|x_n|², wire by wire.
+length. C is real, so the loss is ω·μ0/2π · Σ Im(1/Γ_n)·|x_n|², wire by wire. The turns' sharp `bends` add to that.
 
 Only Γ depends on frequency, so the system is projected (see `projection`), in two steps: on a block Krylov space of C
 that keeps the orders apart, and then on its solutions at a few skin depths.
@@ -23,6 +23,7 @@ from emdesign.solvers import wire
 from emdesign.solvers.core_eddy import image_strength, static_permeability
 from emdesign.solvers.filaments import incidence
 from emdesign.solvers.projection import solve_reduced, symmetric_part
+from emdesign.solvers.ring import bends
 from emdesign.solvers.ring.stations import Stations, planar_stations
 from emdesign.solvers.ring.wire_rows import WireRows
 
@@ -30,6 +31,8 @@ _KRYLOV_STEPS = 3
 _SAMPLES = np.array([0.3, 2, 6, 100])  # wire radius over skin depth, from the f² law of the loss to the √f law
 _INDEPENDENT = 1e-7  # the least eigenvalue of unit vectors' Gram matrix that single precision can tell from 0
 _TINY = 1e-30  # stands for 0 in a denominator
+
+_NEARLY_DIRECT = 1e-3  # Hz
 
 _E_FOLDS = 3  # by which the first order that is left out has fallen: its share of the energy is then about 0.25 %
 _MOST_ORDERS = 10
@@ -78,6 +81,7 @@ class _KrylovSystem:
     basis: Array  # (N, 2·G·T·P, J)
     coupling: Array  # (N·J, N·J): C
     incident: Array  # (N·J, W): b
+    of_bends: Array  # (N·J, W): what b would be, if the field were the wire's curvature
 
 
 class _Proximity:
@@ -85,6 +89,7 @@ class _Proximity:
 
     def __init__(self, choke: Choke, frequency: Array, stations: Stations) -> None:
         self._alternating = (frequency > 0)[:, None, None]
+        frequency = np.append(np.maximum(frequency, _NEARLY_DIRECT), _NEARLY_DIRECT)
         # The winding of each row of the Krylov basis.
         rows = (2, *stations.radius.shape, stations.length.shape[1])
         self._row_winding = np.broadcast_to(choke.turn_winding[:, None], rows).ravel()
@@ -97,15 +102,23 @@ class _Proximity:
         coupling = basis.T @ self._krylov.coupling @ basis
         self._incident = basis.T @ self._krylov.incident
 
-        nonzero = np.maximum(frequency, _TINY)[:, None]
-        self._inverse_reflections = 1 / wire.reflection(choke.conductor, nonzero, order)
+        inverse_reflections = 1 / wire.reflection(choke.conductor, frequency[:, None], order)
         terms = np.concatenate([self._by_order.mT @ self._by_order, [-coupling]])
-        coefficients = np.column_stack([self._inverse_reflections, np.ones(len(frequency))])
-        self._multipoles = self._alternating * solve_reduced(terms, coefficients, self._incident)  # (F, B, W)
+        coefficients = np.column_stack([inverse_reflections, np.ones(len(frequency))])
+        multipoles = solve_reduced(terms, coefficients, self._incident)
+        self._inverse_reflections = inverse_reflections[:-1]
+        self._multipoles = self._alternating * multipoles[:-1]  # (F, B, W)
+
+        # Row w is what the bends of the winding w add. What they add at direct current is no eddy current's.
+        slope = bends.slope_field(choke.conductor, frequency)[:, None, None]
+        in_bends = MU0 / np.pi * slope * ((basis.T @ self._krylov.of_bends).T @ multipoles)
+        squared = np.bincount(choke.turn_winding, (stations.length * _curvature(choke, stations) ** 2).sum(axis=(0, 1)))
+        in_bends += bends.own_inductance(choke.conductor, frequency)[:, None, None] * np.diag(squared)
+        self._in_bends = self._alternating * (in_bends[:-1] - in_bends[-1].real)
 
     def inductance(self) -> Array:
         """(F, W, W), complex: what the proximity effect adds."""
-        return MU0 / (2 * np.pi) * symmetric_part(self._incident.T @ self._multipoles)
+        return symmetric_part(MU0 / (2 * np.pi) * self._incident.T @ self._multipoles + self._in_bends)
 
     def dissipation(self) -> Array:
         """(W, F, W, W): each winding's share of −Im `inductance`."""
@@ -116,7 +129,8 @@ class _Proximity:
             form = np.tensordot(self._inverse_reflections.imag, own.mT @ own, axes=1)
             hermitian = self._multipoles.conj().mT @ form @ self._multipoles
             shares.append(hermitian.real)
-        return MU0 / (2 * np.pi) * np.array(shares)
+        own_row = np.eye(len(shares))[:, None, :, None]
+        return MU0 / (2 * np.pi) * np.array(shares) - symmetric_part(own_row * self._in_bends.imag)
 
 
 def _orders(choke: Choke) -> int:
@@ -134,12 +148,22 @@ def _orders(choke: Choke) -> int:
     return min(wanted, affordable, _MOST_ORDERS)
 
 
-def _incident_orders(choke: Choke, stations: Stations, rows: WireRows) -> Array:
+def _curvature(choke: Choke, stations: Stations) -> Array:
+    """(G, P, T). In litz every strand takes every place, and no current can crowd to the inside of a bend."""
+    return stations.curvature * (choke.conductor.strands == 1)
+
+
+def _first_order(choke: Choke, stations: Stations, field: Array) -> Array:
+    """(G, T, P, W): the first order of b for a `field` (G, P, T, W), times the root of each station's length."""
+    return (-2 * np.pi * choke.wire_radius * field * np.sqrt(stations.length)[..., None]).swapaxes(1, 2)
+
+
+def _incident_orders(choke: Choke, stations: Stations, rows: WireRows, of_bends: Array) -> Array:
     """(N, G, T, P·W): b, times the root of each station's length, so that plain sums integrate along the wire."""
     in_cuts = rows.of_sources(incidence(choke.turn_winding))
     incident = np.repeat(in_cuts[:, :, :, None], stations.length.shape[1], axis=3)
-    incident[0] = -2 * np.pi * choke.wire_radius * stations.field.swapaxes(1, 2)
     incident *= np.sqrt(stations.length).swapaxes(1, 2)[..., None]
+    incident[0] = _first_order(choke, stations, stations.field) + bends.FIELD_SHIFT * of_bends
     return incident.reshape(*incident.shape[:3], -1)
 
 
@@ -155,7 +179,10 @@ def _krylov_system(choke: Choke, stations: Stations) -> _KrylovSystem:
 
     vectors = []
     products = []  # of C with each, from order to order
-    step = _incident_orders(choke, stations, rows)
+    of_bends = _first_order(
+        choke, stations, 1j * _curvature(choke, stations)[..., None] * incidence(choke.turn_winding)
+    )
+    step = _incident_orders(choke, stations, rows, of_bends)
     for _ in range(_KRYLOV_STEPS):
         product = rows.of_multipoles(step)
         vectors.append(real_columns(step))
@@ -168,7 +195,9 @@ def _krylov_system(choke: Choke, stations: Stations) -> _KrylovSystem:
     blocks = basis.mT[:, None] @ np.concatenate(products, axis=-1) @ to_basis  # (N, N, J, J)
     incident = (basis.mT @ vectors[0]).reshape(-1, choke.windings)
     coupling = blocks.swapaxes(1, 2).reshape(len(incident), -1)
-    return _KrylovSystem(basis, symmetric_part(coupling), incident)
+    of_bends_projected = np.zeros_like(incident)
+    of_bends_projected[: basis.shape[-1]] = basis[0].T @ real_columns(of_bends.reshape(*of_bends.shape[:2], -1))
+    return _KrylovSystem(basis, symmetric_part(coupling), incident, of_bends_projected)
 
 
 def _orthonormalising(vectors: Array) -> Array:

@@ -67,7 +67,7 @@ def test_ask_and_tell(command):
 
 def test_doctor_tries_the_solvers(command):
     checks = command("doctor", "--json").json
-    assert all(checks[name]["works"] for name in ("analytic", "fe2d", "fe2.5d", "fe3d"))
+    assert all(checks[name]["works"] for name in ("analytic", "fe2d", "fe2.5d", "fe3d", "ngsolve"))
     assert checks["femm"]["works"] or "femm" in checks["femm"]["detail"].lower()
 
 

@@ -11,7 +11,7 @@ from itertools import permutations
 from typing import TypeVar
 
 from emdesign.arrays import Array
-from emdesign.geometries.solids import Extruded, Prism, Rectangle, Revolved, Solid
+from emdesign.geometries.solids import Extruded, Prism, Rectangle, Revolved, Solid, built_in
 
 _MOST_TAKEN = 0.25  # of a piece's height, at each of its ends
 _DIGITS = 9  # of shares that differ only by rounding
@@ -33,6 +33,7 @@ class Portion:
 
 def with_wider_gaps(solid: Solid, thickness: float) -> list[Portion]:
     """What is left of a core's `solid`, and then the layers that stand for its gaps below this `thickness`."""
+    solid = built_in(solid)
     if isinstance(solid, Extruded):
         return [Portion(Extruded(tuple(each)), air) for air, each in _by_air(solid.prisms, thickness).items()]
     return [Portion(Revolved(tuple(each)), air) for air, each in _by_air(solid.rectangles, thickness).items()]

@@ -57,6 +57,7 @@ def wire_stations(field: HarmonicField) -> Stations:
         radius=np.array([section.inner - choke.offsets, middle, section.outer + choke.offsets]),
         length=length.reshape(_CUTS, _PER_CUT, -1),
         field=across.T.reshape(_CUTS, _PER_CUT, -1, choke.windings),
+        curvature=np.outer(_HALF_CIRCLES, 1 / choke.offsets).reshape(_CUTS, _PER_CUT, -1),
     )
 
 

@@ -1,0 +1,94 @@
+"""How large the elements outside the turns are: small at the turns and at the regions' edges, and growing."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from emdesign.arrays import Array
+from emdesign.geometries import Assembly
+from emdesign.solvers.ngsolve.symmetry import Cell
+from emdesign.solvers.ngsolve.tubes import Tube, distances_to_regions
+
+_HALO_RATIO = 2.5  # from the distance of one ring of points round a wire to that of the next
+_HALO_ROOM = 0.7  # of that distance: how far such a point stays from all else
+_SUBSTEPS = 6  # at which a tube's surface is sampled along each element
+
+
+@dataclass(frozen=True)
+class SizeField:
+    """The size at x is the least of `sizes + growths·d + d²/far`, with d = |x − places|."""
+
+    places: Array  # (n, 3)
+    sizes: Array  # (n,)
+    growths: Array  # (n,)
+    far: float = math.inf  # from about this distance on, the field has died away
+
+    def thinned(self, cell: Cell) -> "SizeField":
+        """With the places within the cell, and of those about one in each element."""
+        within = np.flatnonzero(cell.holds(self.places))
+        places, sizes = self.places[within], self.sizes[within]
+        levels = np.floor(2 * np.log2(sizes))
+        boxes = np.floor(places / 2 ** (levels[:, None] / 2 - 0.5))
+        _, kept = np.unique(np.column_stack([levels, boxes, self.growths[within]]), axis=0, return_index=True)
+        return SizeField(places[kept], sizes[kept], self.growths[within[kept]], self.far)
+
+    def callback(self, limits: dict[int, float]) -> Callable[..., float]:
+        """As gmsh asks for it. `limits` holds the largest size on some surfaces, by their tags."""
+        xs, ys, zs = self.places.T.copy()
+
+        def size(dimension: int, tag: int, x: float, y: float, z: float, proposed: float) -> float:
+            distances = np.sqrt((xs - x) ** 2 + (ys - y) ** 2 + (zs - z) ** 2)
+            limit = limits.get(tag, math.inf) if dimension == 2 else math.inf
+            return min(float((self.sizes + (self.growths + distances / self.far) * distances).min()), proposed, limit)
+
+        return size
+
+
+def along_tubes(tubes: list[Tube], unit: float) -> tuple[Array, Array]:
+    """Places on the turns, and the length of their longest elements."""
+    places = [tube.surface(np.arange(len(tube.path.origins))).reshape(-1, 3) for tube in tubes]
+    sizes = [np.full(len(each), tube.path.steps.max()) for tube, each in zip(tubes, places, strict=True)]
+    return np.concatenate(places) / unit, np.concatenate(sizes) / unit
+
+
+def halo(assembly: Assembly, tubes: list[Tube], cell: Cell, unit: float) -> Array:
+    """(n, 3): points in the air round the turns, level with their stations.
+
+    The field changes across a wire much faster than along it. These points grade the air's elements in that direction
+    alone, which a size cannot do.
+    """
+    rings = []
+    for tube in tubes:
+        spacing = tube.section.spacing
+        distance = spacing.min()
+        while distance < _HALO_ROOM * tube.path.steps.max():
+            points = tube.surface(tube.ends[:-1], distance)[:, spacing < 2 * distance].reshape(-1, 3)
+            rings.append(np.column_stack([points, np.full(len(points), _HALO_ROOM * distance)]))
+            distance *= _HALO_RATIO
+    candidates = np.concatenate([np.zeros((0, 4)), *rings])
+    candidates = candidates[cell.holds(candidates[:, :3] / unit, candidates[:, 3:] / unit)]
+    if not len(candidates):
+        return np.zeros((0, 3))
+    points, room = candidates[:, :3], candidates[:, 3]
+    is_free = KDTree(np.concatenate([_chords(tube) for tube in tubes])).query(points)[0] > room
+    for _, distances in distances_to_regions(assembly, points):
+        is_free &= distances > room
+    nearest_first = np.flatnonzero(is_free)[np.argsort(room[is_free], kind="stable")]
+    return _apart(points[nearest_first], room[nearest_first]) / unit
+
+
+def _chords(tube: Tube) -> Array:
+    """(n, 3): points along the straight edges that run the length of a tube."""
+    points = tube.path.place(tube.ends[:, None], tube.section.points)
+    return np.linspace(points[:-1], points[1:], _SUBSTEPS, endpoint=False).reshape(-1, 3)
+
+
+def _apart(points: Array, room: Array) -> Array:
+    """Those `points` that have no earlier one which is kept within their `room`."""
+    is_kept = np.zeros(len(points), bool)
+    for number, neighbours in enumerate(KDTree(points).query_ball_point(points, room)):
+        is_kept[number] = not is_kept[neighbours].any()
+    return points[is_kept]
