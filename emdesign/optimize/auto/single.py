@@ -17,9 +17,9 @@ from emdesign.optimize.auto.strategy import Auto
 
 # For each variable: so many points are drawn, and so many of those that keep the build limits best are judged.
 DRAWN, JUDGED = 300, 45
-STARTS = 4  # for each variable
+STARTS = 5  # for each variable
 # The iterations of each stage, its first move limit, and how many starts go on from it.
-STAGES = ((4, FAR, 12), (7, NEAR, 4), (9, NEAR, 3), (9, CLOSE, 2))
+STAGES = ((5, FAR, 16), (8, NEAR, 8), (10, NEAR, 3), (10, CLOSE, 2))
 CORRECTIONS = 2
 APART = 0.3  # in the unit box, between starts
 _EXCESS_PRICE = 2.0
