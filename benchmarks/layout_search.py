@@ -42,7 +42,7 @@ def brute_force(study, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--references", type=int, default=3, help="runs of differential evolution")
+    parser.add_argument("--references", type=int, default=2, help="runs of differential evolution")
     arguments = parser.parse_args()
     study = emdesign.load_study("filter_layout")
     print(f"before tuning: {study.evaluate().metrics[OBJECTIVE]:.2f} dB")
