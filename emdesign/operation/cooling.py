@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from emdesign.arrays import Array
+from emdesign.errors import BuildError
 from emdesign.geometries import Assembly
 from emdesign.geometries.assembly import Part
 from emdesign.materials.thermal import Surroundings
@@ -49,6 +50,10 @@ class Cooling:
 
     @cached_property
     def _problem(self) -> "HeatProblem":
+        if not all(part.windings for part in self.assembly.parts):
+            raise BuildError(
+                "temperatures are not solved beside a separate plate or shield, which changes the cooling."
+            )
         return _meshed(self.assembly.parts[0], _FINENESS[self.model.resolution])
 
     @cached_property

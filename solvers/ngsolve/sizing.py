@@ -8,12 +8,14 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from emdesign.arrays import Array
+from emdesign.errors import SolveError
 from emdesign.geometries import Assembly
 from emdesign.solvers.ngsolve.symmetry import Cell
 from emdesign.solvers.ngsolve.tubes import Tube, distances_to_regions
 
 _HALO_RATIO = 2.5  # from the distance of one ring of points round a wire to that of the next
 _HALO_ROOM = 0.7  # of that distance: how far such a point stays from all else
+_LARGE, _OVERSIZE = 50, 10  # half the assembly's diameter; and an edge over the least size at an element's corners
 _SUBSTEPS = 6  # at which a tube's surface is sampled along each element
 
 
@@ -34,6 +36,14 @@ class SizeField:
         boxes = np.floor(places / 2 ** (levels[:, None] / 2 - 0.5))
         _, kept = np.unique(np.column_stack([levels, boxes, self.growths[within]]), axis=0, return_index=True)
         return SizeField(places[kept], sizes[kept], self.growths[within[kept]], self.far)
+
+    def check(self, corners: Array) -> None:
+        """Raise `SolveError` if gmsh has left large elements with these `corners` (n, k, 3) far larger than asked."""
+        longest = np.linalg.norm(corners[:, :, None] - corners[:, None], axis=-1).max(axis=(1, 2))
+        size = self.callback({})
+        for element, length in zip(corners[longest > _LARGE], longest[longest > _LARGE], strict=True):
+            if length > _OVERSIZE * min(size(3, 0, *corner, math.inf) for corner in element):
+                raise SolveError("gmsh left the mesh of the air too coarse. Try another resolution.")
 
     def callback(self, limits: dict[int, float]) -> Callable[..., float]:
         """As gmsh asks for it. `limits` holds the largest size on some surfaces, by their tags."""

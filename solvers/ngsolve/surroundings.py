@@ -16,7 +16,13 @@ from emdesign.solvers.ngsolve.sizing import SizeField
 from emdesign.solvers.ngsolve.symmetry import Cell
 from emdesign.solvers.ngsolve.tetrahedra import FACES, NO_TURN, SIDES, Tetrahedra, distinct, merged, unshared
 
-OPTIONS = {"Mesh.MeshSizeFromPoints": 0, "Mesh.LcIntegrationPrecision": 1e-3, "Geometry.OCCBoundsUseStl": 0}
+# Of the algorithms for faces, the frontal one may stop early where sizes change fast, and Delaunay's (5) does not.
+OPTIONS = {
+    "Mesh.Algorithm": 5,
+    "Mesh.MeshSizeFromPoints": 0,
+    "Mesh.LcIntegrationPrecision": 1e-3,
+    "Geometry.OCCBoundsUseStl": 0,
+}
 _TRIANGLE, _TETRAHEDRON, _CURVED_TRIANGLE = 2, 4, 9  # gmsh's types of element
 _SAGITTA = 0.3  # of a region's thickness: how far a flat triangle may lie from its curved face
 
@@ -201,5 +207,6 @@ def filled(enclosure: Enclosure, sizes: SizeField) -> Tetrahedra:
         model.mesh.setSizeCallback(sizes.callback({}))
         model.mesh.generate(3)
         (cells,) = elements(gmsh, _TETRAHEDRON, [volume])
+    sizes.check(cells)
     points, corners = merged(cells.reshape(-1, 3))
     return Tetrahedra(points, corners.reshape(-1, 4), np.full(len(cells), enclosure.body), np.full(len(cells), NO_TURN))

@@ -75,6 +75,7 @@ def slab(
     gmsh.model.mesh.generate(2)
     meshed = zip(faces.values(), elements(gmsh, _TRIANGLE, list(faces)), strict=True)
     kept = [(body, each) for body, each in meshed if not lies_in(each[0].mean(axis=0), footprints)]
+    sizes.check(np.concatenate([each for _, each in kept]))
 
     # The turns' points go first, so that the prisms on both sides of a turn's surface are split alike.
     front = turns.points[turns.points[:, 1] < 0] * [1, 0, 1]
