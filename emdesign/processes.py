@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 from emdesign.errors import InputError
@@ -21,6 +22,7 @@ Answer = TypeVar("Answer")
 
 GRACE = 2.0  # seconds past the time limit, after which a task that cannot be interrupted loses its process
 _WATCH_INTERVAL = 0.2  # seconds between a worker's looks at its driver: too short to notice, and nearly free
+_IDLE = 300  # seconds after which a worker without work ends, as those of joblib's pool do
 _WORKER_DIED = ("TerminatedWorkerError", "KilledWorker")  # the exceptions of joblib and of Dask
 
 
@@ -83,8 +85,9 @@ class WorkerPool(Generic[Task, Answer]):
             count = 1 if suspects else self.count
             pending: dict[int, Sequence[Task]] = {0: [suspects.pop(0)]} if suspects else waiting
             sent: list[int] = []
+            alone = count == 1 and self.client is None
             try:
-                for number, answers in self._send(pending, sent, count):
+                for number, answers in self._send_to_one(pending, sent) if alone else self._send(pending, sent, count):
                     del pending[number]
                     yield answers
             except Exception as error:
@@ -97,6 +100,19 @@ class WorkerPool(Generic[Task, Answer]):
                 else:
                     suspects += lost
 
+    def _send_to_one(self, batches: dict[int, Sequence[Task]], sent: list[int]) -> Iterator[tuple[int, Any]]:
+        """As `_send`. joblib has no pool of one, and a second worker would import and cache everything again."""
+        for number, batch in list(batches.items()):
+            sent.append(number)
+            worker = _lone_worker()
+            try:
+                answer = worker.submit(_in_worker, self.work, number, batch, self.time_limit).result()
+            except BaseException:
+                _lone_worker.cache_clear()
+                worker.shutdown(kill_workers=True)
+                raise
+            yield answer
+
     def _send(self, batches: dict[int, Sequence[Task]], sent: list[int], count: int) -> Iterator[tuple[int, Any]]:
         """Numbered answers. `sent` gains each batch's number as it leaves."""
         from joblib import Parallel, delayed, parallel_config
@@ -108,12 +124,21 @@ class WorkerPool(Generic[Task, Answer]):
 
         local = {"backend": "loky", "inner_max_num_threads": 1, "initializer": _follow, "initargs": (os.getpid(),)}
         with parallel_config(**({"backend": "dask", "client": self.client} if self.client else local)):
-            # joblib runs a single job in this very process, so one worker means two, fed one batch at a time.
+            # joblib runs a single job in this very process, so one of a cluster's workers means two, fed in turn.
             size = 2 if count == 1 else count
             # A batch waiting at each worker hides the trip there.
             ahead = 1 if count == 1 else "2*n_jobs" if self.quick else "n_jobs"
             pool = Parallel(size, return_as="generator_unordered", batch_size=1, pre_dispatch=ahead)
             yield from pool(calls(list(batches.items())))
+
+
+@cache
+def _lone_worker() -> Any:
+    from joblib import ParallelBackendBase
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    one_thread = dict.fromkeys(ParallelBackendBase.MAX_NUM_THREADS_VARS, "1")
+    return ProcessPoolExecutor(1, timeout=_IDLE, initializer=_follow, initargs=(os.getpid(),), env=one_thread)
 
 
 def _in_worker(work: Callable[[Any], Any], number: int, batch: Sequence[Any], limit: float | None) -> tuple[int, Any]:
