@@ -28,6 +28,8 @@ def verdict(result: Result) -> str:
     if result.bound is None:
         return ""
     best = _best(result)
+    if result.bound == 0 and best > 0:
+        return "A design at which the objective is zero may exist."
     return f"No design is likely to be better by more than {_amount(result, abs(result.bound - best), best)}."
 
 
