@@ -18,7 +18,7 @@ from emdesign.solvers.ladder import Connection
 from emdesign.solvers.response import in_mode
 
 # Raise it when a metric's value changes, so that no stored solve is reused.
-VERSION = 4
+VERSION = 5
 NEVER_SATURATES = 1e12  # A: above any limit that a study could set, and finite so that a surrogate can take it
 
 

@@ -56,7 +56,9 @@ class FieldLevel(Level):
     def identity(self, values: Values) -> str:
         component, points = self.builder.component(values), self._points(values)
         tolerances = self.builder.tolerances(values)
-        stated = " ".join(map(repr, points)) + repr(tolerances) * (tolerances != CoreTolerances())
+        stated = " ".join(map(repr, points))
+        if tolerances != CoreTolerances():
+            stated += repr(tolerances)
         return f"{self.name} {self.model.solver.version} {metrics.VERSION} {component!r} {stated} {self.model.stray}"
 
     def _points(self, values: Values) -> list[OperatingPoint]:
@@ -136,8 +138,9 @@ class ComponentSubject(Subject):
     def check_limit(self, smaller: str, larger: str) -> None:
         """A worst case is one end of a metric's range, and says nothing of the other."""
         for side, wrong_end, limit in ((smaller, "least", "an upper"), (larger, "most", "a lower")):
-            name = side.strip().casefold().removeprefix(WORST)
-            if name != side.strip().casefold() and name in metrics.METRICS and metrics.METRICS[name].worst == wrong_end:
+            written = side.strip().casefold()
+            name = written.removeprefix(WORST)
+            if name != written and name in self._possible and self._possible[name].worst == wrong_end:
                 raise InputError(
                     f"{side} is the {wrong_end} {name} within the tolerances, so {limit} limit on it would let the "
                     f"other end through. Put that limit on {name}, with room for the tolerances."
@@ -157,15 +160,15 @@ class ComponentSubject(Subject):
         return FieldLevel(self.builder, FieldModel.named(name, self.builder.typical))
 
     @cached_property
-    def _costly(self) -> tuple[str, ...]:
-        """Of any component, and of the windings that this one names."""
-        own = metrics.of_windings(self.builder.named_windings)
-        return (*metrics.COSTLY, *(name for name, metric in own.items() if metric.costly))
+    def _possible(self) -> dict[str, Metric]:
+        """The metrics of any component, and of the windings that this one names."""
+        return metrics.METRICS | metrics.of_windings(self.builder.named_windings)
 
     def costly(self, level: Level) -> dict[str, bool]:
         if not isinstance(level, FieldLevel):
             return {}
-        costly = {name: level.seconds < SLOW or name.endswith(_OF_METER) for name in self._costly}
+        names = [name for name, metric in self._possible.items() if metric.costly]
+        costly = {name: level.seconds < SLOW or name.endswith(_OF_METER) for name in names}
         if not any("ambient_temperature" in keys for keys in (self.given, *self.builder.points)):
             costly |= dict.fromkeys(_HOT_SPOTS, False)
             # The field needs a mesh, and models that need none must work where gmsh cannot be installed.
@@ -174,7 +177,7 @@ class ComponentSubject(Subject):
             costly |= dict.fromkeys(("temperature_rise", *_HOT_SPOTS), True)
         costly |= {duties.name_at(name, k): False for name in costly for k in range(len(self.builder.points))}
         shown = _UNDER_TOLERANCES if level.seconds < SLOW and any(key in self.given for key in KEYS) else ()
-        return costly | {WORST + name: name in shown for name in metrics.METRICS}
+        return costly | {WORST + name: name in shown for name in self._possible}
 
     def complete(self, given: Collection[str]) -> None:
         self.builder.complete(given)

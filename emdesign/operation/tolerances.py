@@ -44,9 +44,12 @@ class CoreTolerances:
 
     def deviated(self, component: Component, way: int) -> Component:
         """With the most inductance for `way` = 1, and the least for −1."""
-        if gap := getattr(component, "gap", 0.0):
-            tolerance = USUAL_GAP_TOLERANCE * gap if self.gap_tolerance is None else self.gap_tolerance
-            component = replace(component, **{"gap": max(gap - way * tolerance, 0.0)})
+        if hasattr(component, "gap"):
+            # A set that is gapped by its spacer alone has the tolerance in that.
+            key = "spacer" if getattr(component, "spacer", 0.0) and not component.gap else "gap"
+            length = getattr(component, key)
+            tolerance = USUAL_GAP_TOLERANCE * length if self.gap_tolerance is None else self.gap_tolerance
+            component = replace(component, **{key: max(length - way * tolerance, 0.0)})
         return with_deviated_permeability(component, way, self.permeability_tolerance)
 
 

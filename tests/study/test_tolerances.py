@@ -74,3 +74,31 @@ def test_a_tolerance_that_cannot_hold_is_refused(keys, message):
 def test_a_limit_on_the_wrong_end_of_a_worst_case_is_refused(limit):
     with pytest.raises(InputError, match="would let the other end through"):
         load_study("solenoid", {"optimize.subject_to": [limit]})
+
+
+def test_the_gaps_tolerance_holds_for_a_spacer():
+    spaced = study(POT | {"gap": "0 mm", "spacer": "0.2 mm", "permeability_tolerance": 0, "gap_tolerance": "0.05 mm"})
+    ends = [spaced.evaluate("analytic", spacer=spacer).metrics["inductance"] for spacer in (0.25e-3, 0.15e-3)]
+    assert spaced.evaluate("analytic").extremes("inductance") == pytest.approx(ends)
+
+
+def test_a_closed_core_may_open_by_the_gaps_tolerance():
+    closed = study(POT | {"gap": "0 mm", "permeability_tolerance": 0, "gap_tolerance": "0.05 mm"})
+    ends = [closed.evaluate("analytic", gap=gap).metrics["inductance"] for gap in (0.05e-3, 0)]
+    assert closed.evaluate("analytic").extremes("inductance") == pytest.approx(ends)
+
+
+@pytest.mark.parametrize(
+    ("metric", "right", "wrong"), [("leakage_inductance", "<=", ">="), ("sender_inductance", ">=", "<=")]
+)
+def test_named_windings_worst_cases_have_their_own_ends(metric, right, wrong):
+    load_study("wireless_pad", {"optimize.subject_to": [f"worst_case_{metric} {right} 5 uH"]})
+    with pytest.raises(InputError, match="would let the other end through"):
+        load_study("wireless_pad", {"optimize.subject_to": [f"worst_case_{metric} {wrong} 5 uH"]})
+
+
+def test_no_worst_case_is_solved_unasked_without_a_tolerance():
+    pad = load_study("wireless_pad")
+    subject = pad.definition.subject
+    costly = subject.costly(subject.level("fe2d"))
+    assert not [name for name in pad.metrics if name.startswith("worst_case_") and costly.get(name, True)]
