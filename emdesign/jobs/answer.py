@@ -45,18 +45,21 @@ def answer(study: Definition, folder: Path, changes: Sequence[tuple[str, Any]] =
     if kind(result.study) != kind(study):
         raise InputError(f"{foreign}, which designs a {kind(result.study)}. Give that study, or another folder.")
 
-    design, units = result.best.step.design, result.study.space.units
+    design = result.best.step.design
+    units = result.study.space.units
     tables = {name: value for name, value in design.items() if isinstance(value, dict) and name != "core"}
     fixed = [(name, as_written(value, units.get(name, ""))) for name, value in design.items() if name not in tables]
     with naming(study.path):
-        document = changed(changed(_merged(result.study.document, study.document), fixed), changes)
+        merged = _merged(result.study.document, study.document)
+        document = changed(changed(merged, fixed), changes)
     found = Definition(document, study.path if own else result.study.path, study.allow_code)
     left = {name: value for name, value in tables.items() if name in found.space.axes}
 
-    edits = _edits(found, found.middle | left, study, {key.split(".")[0].casefold() for key, _ in changes})
+    just_set = {key.split(".")[0].casefold() for key, _ in changes}
+    edits = _edits(found, found.middle | left, study, just_set)
     if edits and not own:
         raise InputError(f"{foreign}: {'; '.join(edits)}. Give that study, or another folder.")
-    warnings = _doubts(result, folder)
+    warnings = _warnings(result, folder)
     if edits:
         warnings.append(f"The run's own values are used, and only --set changes them. In the run, {'; '.join(edits)}.")
     stale = changed_files(job, result.study.space.folder)
@@ -83,17 +86,20 @@ def _merged(then: Document, now: Document) -> Document:
     document = {name: table for name, table in then.items() if name not in (*_TODAYS, "sweep")}
     document |= {name: now[name] for name in _TODAYS if name in now}
     if "filter" in then and now["filter"].get("metrics"):
-        document["filter"] = then["filter"] | {"metrics": then["filter"].get("metrics", {}) | now["filter"]["metrics"]}
+        metrics = then["filter"].get("metrics", {}) | now["filter"]["metrics"]
+        document["filter"] = then["filter"] | {"metrics": metrics}
     return changed(document, [("optimize.models", [])])
 
 
-def _doubts(result: Result, folder: Path) -> list[str]:
-    doubts = []
+def _warnings(result: Result, folder: Path) -> list[str]:
+    warnings = []
     if not result.feasible:
         missed = ", ".join(result.violated)
-        doubts.append(f"The run in {folder} found no feasible design. This is the closest, and it misses {missed}.")
+        warnings.append(f"The run in {folder} found no feasible design. This is the closest, and it misses {missed}.")
     if result.reason == UNFINISHED:
-        doubts.append(f"The run in {folder} has not finished. This is its best so far, on {result.models[-1]}.")
+        warnings.append(f"The run in {folder} has not finished. This is its best so far, on {result.models[-1]}.")
     if result.files_unproven:
-        doubts.append("An earlier release made this run, and kept no copy of its files. They are read as they are now.")
-    return doubts
+        warnings.append(
+            "An earlier release made this run, and kept no copy of its files. They are read as they are now."
+        )
+    return warnings

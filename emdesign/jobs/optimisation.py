@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ from emdesign.study.subject import Level
 from emdesign.threads import one_thread
 
 MOST_SEEDS = 200  # earlier solves of one model that a surrogate starts from
+_CHEAPER = 10  # times: how much less a level is taken to cost than the next, where its nominal time is no less
 
 
 def run(study: Definition, options: Options) -> Result:
@@ -55,6 +56,14 @@ def checked_levels(study: Definition) -> list[Level]:
     return [study.level(), *levels] if levels[0].checks and study.optimize.method.casefold() == "auto" else levels
 
 
+def _rising_costs(levels: list[Level]) -> tuple[float, ...]:
+    """The levels are listed cheapest first, whatever the nominal times of a user's own models say."""
+    costs = [levels[-1].seconds]
+    for level in reversed(levels[:-1]):
+        costs.insert(0, level.seconds if level.seconds < costs[0] else costs[0] / _CHEAPER)
+    return tuple(costs)
+
+
 class StudySearch:
     def __init__(self, study: Definition, levels: list[Level], solving: JobRunner, options: Options) -> None:
         self.study, self.levels, self.solving, self.options = study, levels, solving, options
@@ -70,23 +79,14 @@ class StudySearch:
         """Optimise, and say why it stopped."""
         study, settings, problem = self.study, self.study.optimize, self._problem()
         self.solving.prepare(self.levels, study.wanted, settings.time_limit)
-        plain = settings.method.casefold() == "auto" and len(self.levels) == len(study.objectives) == 1
-        own = study.subject.method(problem, study.space, study.wanted, self.levels[0]) if plain else None
-        if settings.method.casefold() == "auto" and len(study.objectives) == 1 and problem.estimator:
-            from emdesign.optimize.catalogue import CatalogueSearch, suits
-
-            own = CatalogueSearch if suits(problem) else own
-        if self.reduction.checked and len(study.objectives) == 1:
-            from emdesign.optimize.auto.single import SingleSearch
-
-            own = SingleSearch
+        method = self._method(problem)
 
         def search(problem: Problem, budget: int | None, known: Sequence[tuple[Request, Array]]) -> Outcome:
             self._seen = 0
             outcome = optimize(
                 problem,
                 self.solve,
-                method=own or settings.method,
+                method=method,
                 budget=budget,
                 seed=settings.seed,
                 jobs=batch,
@@ -112,6 +112,26 @@ class StudySearch:
         self.solving.end(outcome.reason, self.prospects.table() if self.prospects else None)
         return outcome.reason
 
+    def _method(self, problem: Problem) -> Any:
+        """The study's own, unless `auto` has a form that is made for this problem."""
+        study, named = self.study, self.study.optimize.method
+        if len(study.objectives) > 1:
+            return named
+        if self.reduction.checked:
+            from emdesign.optimize.auto.single import SingleSearch
+
+            return SingleSearch
+        if named.casefold() != "auto":
+            return named
+        if problem.estimator:
+            from emdesign.optimize.catalogue import CatalogueSearch, suits
+
+            if suits(problem):
+                return CatalogueSearch
+        if len(self.levels) == 1:
+            return study.subject.method(problem, study.space, study.wanted, self.levels[0]) or named
+        return named
+
     def solve(self, rank: int, designs: Array) -> Array:
         work = Work(self.levels[rank], self.study.wanted, self.study.optimize.time_limit)
         steps = self.solving.solve(work, [self.study.space.design(row) for row in designs.tolist()])
@@ -130,13 +150,10 @@ class StudySearch:
         given = [axis.place(space.fixed[name]) if name in space.fixed else np.nan for name, axis in space.axes.items()]
         variables = tuple(replace(space.described(name), solved=name not in unsolved) for name in space.axes)
         inside = all(variable.low <= x <= variable.high for variable, x in zip(variables, given, strict=True))
-        # The levels are listed cheapest first, whatever the nominal times of a user's own models say.
-        seconds = reversed([level.seconds for level in self.levels])
-        costs = tuple(accumulate(seconds, lambda above, own: own if own < above else above / 10))[::-1]
         margins, rough = BuildMargins(self.study), self.reduction.rough_metrics
         return Problem(
             variables,
-            costs,
+            _rising_costs(self.levels),
             self.reduction.size,
             self._criteria,
             start=tuple(given) if inside else None,
@@ -175,37 +192,40 @@ class StudySearch:
 
         Later ones are not told to the method, so that a second call retraces the first one's path.
         """
-        if self.solving.books is None:
+        steps = self._earlier_steps(self.levels[rank])
+        if not steps:
             return []
-        (ledger, job), level, space = self.solving.books, self.levels[rank], self.study.space
-        found: dict[str, TriedDesign] = {}
-        for other in sorted(ledger.jobs(), key=lambda each: each.id):
-            for key, step in ledger.steps(other, level.name, job.horizon) if other.id != job.id else ():
-                solved = step.attempt.solved
-                design = {name: step.design.get(name, space.fixed.get(name)) for name in space.axes}
-                if (
-                    key not in found
-                    and solved
-                    and None not in design.values()
-                    and level.covers(solved, self.study.wanted)
-                ):
-                    try:
-                        if solve_key(self.study, level, space.values(design)) == key:
-                            found[key] = TriedDesign(design, step.model, step.attempt)
-                    except InputError:
-                        continue  # it belongs to another study
-        if not found:
-            return []
-        steps = list(found.values())
-        designs = space.rows(step.design for step in steps)
+        designs = self.study.space.rows(step.design for step in steps)
         outputs = self._outputs(steps)
         rows = np.flatnonzero(np.isfinite(designs).all(axis=1))
         if len(rows) > MOST_SEEDS:
             objectives, constraints = self._criteria(designs[rows], outputs[rows])
-            ranked = rows[np.lexsort((objectives[:, 0], np.maximum(constraints, 0).sum(axis=1)))]
+            violations = np.maximum(constraints, 0).sum(axis=1)
+            ranked = rows[np.lexsort((objectives[:, 0], violations))]
             # Dense among the best, sparse among the rest.
-            rows = ranked[np.unique(np.geomspace(1, len(ranked), MOST_SEEDS).astype(int) - 1)]
+            places = np.geomspace(1, len(ranked), MOST_SEEDS).astype(int) - 1
+            rows = ranked[np.unique(places)]
         return [(Request(rank, designs[rows]), outputs[rows])]
+
+    def _earlier_steps(self, level: Level) -> list[TriedDesign]:
+        """Each of them once, with its design in this study's variables."""
+        if self.solving.books is None:
+            return []
+        ledger, job = self.solving.books
+        space = self.study.space
+        others = [other for other in ledger.jobs() if other.id != job.id]
+        found: dict[str, TriedDesign] = {}
+        for other in sorted(others, key=lambda each: each.id):
+            for key, step in ledger.steps(other, level.name, job.horizon):
+                solved = step.attempt.solved
+                design = {name: step.design.get(name, space.fixed.get(name)) for name in space.axes}
+                is_usable = solved and level.covers(solved, self.study.wanted) and None not in design.values()
+                if key in found or not is_usable:
+                    continue
+                with suppress(InputError):  # It belongs to another study.
+                    if solve_key(self.study, level, space.values(design)) == key:
+                        found[key] = TriedDesign(design, step.model, step.attempt)
+        return list(found.values())
 
     def _progress(self, history: History) -> None:
         """Record the designs that the loop settled without a solve: unbuildable, or known already."""

@@ -20,6 +20,7 @@ from emdesign.time_limits import time_limited
 # Nominal seconds: of the solves that travel and are stored together, of the cheapest solve worth sending,
 # and of the work that pays for starting workers.
 BATCH, WORTH_SENDING, WORTH_STARTING = 0.06, 0.002, 2.0
+_CONNECTION_TIMEOUT = 15  # seconds: a scheduler that runs answers far sooner
 QUICK = 5 * BATCH  # below which the trip to a worker is a noticeable part of a solve
 
 Designs = list[tuple[int, Values]]
@@ -42,13 +43,18 @@ class Work:
             with time_limited(self.time_limit):
                 solved = self.level.solve(values, self.wanted)
             for name, value in solved.results.items():
-                if not (value is None or (math.isfinite(value) if type(value) is float else np.isfinite(value).all())):
+                if value is not None and not _is_finite(value):
                     raise SolveError(f"{self.level.name} gave no finite {name}.")
             return SolveRecord(solved, seconds=time.perf_counter() - start)
         except Exception as error:
             ours = isinstance(error, InputError | SolveError | TimeoutError)
             reason = str(error) if ours else f"{type(error).__name__}: {error}"
             return SolveRecord(None, reason, isinstance(error, BuildError), time.perf_counter() - start)
+
+
+def _is_finite(value: Any) -> bool:
+    """A number is spared NumPy's overhead, which an analytic solve would notice."""
+    return math.isfinite(value) if type(value) is float else bool(np.isfinite(value).all())
 
 
 class Workers:
@@ -130,6 +136,6 @@ def _connect(address: str) -> Any:
     except ImportError:
         raise InputError('--scheduler needs Dask. In the clone, run: pip install ".[cluster]"') from None
     try:
-        return Client(address, timeout=15)
+        return Client(address, timeout=_CONNECTION_TIMEOUT)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
