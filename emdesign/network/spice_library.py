@@ -4,6 +4,7 @@ It may hold R, L, C, K, the linear E, F, G and H, voltage sources as ammeters, o
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
@@ -20,6 +21,7 @@ _COMMENT = re.compile(r"(?m)^[ \t]*\*.*|;.*|[ \t]\$ .*")
 _WORD = re.compile(r"(?:\{[^}]*\}|'[^']*'|[^\s,{])+")
 _PARASITICS = {"rser", "rpar", "cpar"}  # LTspice's
 _WITHOUT_EFFECT = {"ic", "tc", "tc1", "tc2"}  # on small signals at the nominal temperature
+_CHANGING = (".if", ".inc", ".lib")  # Within a subcircuit they change its elements, and so are refused.
 # How many nodes, and then how many names of other elements, stand before each kind's value.
 _FORMS = {
     "r": (2, 0),
@@ -70,9 +72,15 @@ class _Instance:
     prefix: str = ""
 
     def node(self, word: str) -> str:
+        word = _without_brackets(word)
         if word in self.pins:
             return self.pins[word]
         return GROUND if word in (GROUND, "gnd") else self.prefix + word
+
+
+def _without_brackets(node: str) -> str:
+    """They may group nodes, as in "E1 1 2 (3,4) 10"."""
+    return node.strip("()")
 
 
 def flattened_subcircuit(text: str, name: str = "") -> tuple[list[str], list[SpiceElement]]:
@@ -87,6 +95,9 @@ def flattened_subcircuit(text: str, name: str = "") -> tuple[list[str], list[Spi
     elements = list(islice(_flattened(outermost, definitions), MOST_ELEMENTS + 1))
     if len(elements) > MOST_ELEMENTS:
         raise InputError(f"{chosen} is beyond the limit of {MOST_ELEMENTS} elements.")
+    for label, count in Counter(element.name for element in elements).items():
+        if count > 1:
+            raise InputError(f"{chosen} has {count} elements of the name {label}.")
     if len(pins) < 2 or GROUND in pins or not elements:
         raise InputError(f"{chosen} needs elements, and two or more pins other than 0.")
     return pins, elements
@@ -120,13 +131,13 @@ def _definitions(text: str) -> dict[str, _Definition]:
         current = definitions[opened[-1]]
         match statement.words:
             case [".subckt", name, *pins]:
-                definitions[name] = _Definition(pins, statement.assigned)
+                definitions[name] = _Definition([_without_brackets(pin) for pin in pins], statement.assigned)
                 opened.append(name)
             case [".ends", *_]:
                 opened = opened[:-1] or [_OUTSIDE]
             case [".param", *_]:
                 current.parameters |= statement.assigned
-            case [label, *_] if not label.startswith("."):
+            case [label, *_] if not label.startswith(".") or label.startswith(_CHANGING):
                 current.statements.append(statement)
     return definitions
 
@@ -162,6 +173,8 @@ def _inner_instance(statement: _Statement, outer: _Instance, definitions: Mappin
     is_too_deep = outer.prefix.count(".") >= _DEEPEST
     if not definition.statements or len(definition.pins) != len(nodes) or is_too_deep:
         raise InputError(f"{label} uses a subcircuit that is missing, has other pins, or uses itself.")
+    if "m" in statement.assigned and "m" not in definition.parameters:
+        raise InputError(f"{label} has the multiplier m, which is not read. Write each copy on a line of its own.")
     passed = {key: spice_number(text, outer.parameters) for key, text in statement.assigned.items()}
     defaults = {key: text for key, text in definition.parameters.items() if key not in passed}
     parameters = _evaluated(defaults, {**outer.parameters, **passed})

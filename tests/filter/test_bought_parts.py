@@ -71,6 +71,8 @@ def series_impedance(load, tmp_path, lines):
         ("C1 a b 4n7", 1 / (9.4e-3j * np.pi)),
         (".param r1k5 = 2 * 50 twice = 2 * r1k5\nR1 a b {twice}", 200),
         (".param r = '10 + 5'\nR1 a b 'r * 2'", 30),
+        ("G1 (a b) (a,b) 25m", 40),
+        ("X1 (a b) half\n.subckt half (1 2)\nR1 1 2 5\n.ends", 5),
     ],
 )
 def test_a_subcircuits_values_as_people_write_them(load, tmp_path, lines, ohms):
@@ -81,6 +83,20 @@ def test_a_subcircuits_values_as_people_write_them(load, tmp_path, lines, ohms):
 def test_a_value_is_never_read_in_part(load, tmp_path, value):
     with pytest.raises(InputError, match=r"is no number|500 characters"):
         series_impedance(load, tmp_path, f"R1 a b {value}")
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ("L1 a c 1u\nL1 c b 1u", "2 elements of the name l1"),
+        ("X1 a b half m=2\n.subckt half 1 2\nR1 1 2 5\n.ends", "multiplier"),
+        (".if (1)\nR1 a b 1\n.else\nR2 a b 2\n.endif", "no linear element"),
+        ("R1 a b 1\n.include rest.lib", "no linear element"),
+    ],
+)
+def test_a_line_that_changes_a_subcircuit_is_never_skipped(load, tmp_path, lines, message):
+    with pytest.raises(InputError, match=message):
+        series_impedance(load, tmp_path, lines)
 
 
 def test_controlled_sources_make_an_ideal_transformer(load, tmp_path):
