@@ -24,6 +24,7 @@ MOST_BYTES = 400_000_000  # ten million rows of several channels
 _TIME = re.compile(r"(t|x|x.axis|time.*|zeit|seconds?)")
 _CURRENT = re.compile(r"i|i[xbcdegs]?\(.*|i[_ .].*|i[lrcsd]?\d*|.*[:.]i|.*(current|strom|#branch).*")
 _VOLTAGE = re.compile(r"[uv]|[uv][(_ .].*|.*(volt|spannung).*")
+_STEADY = 1e-15  # amperes: a smaller swing is rounding
 _MINUS = "-−"
 _NAMES = {"A": "amperes", "V": "volts"}
 _UNIT_WORDS = {"second": "s", "sec": "s", "volt": "V", "amp": "A", "ampere": "A"}
@@ -71,7 +72,7 @@ class WaveformTable:
 
 
 def read_waveform(written: Any, folder: Path, unit: str = "A") -> Capture | Waveform | str:
-    """ "sine" or "triangle", one period as { samples = ["0 A", …] }, or { file = "scope.csv" }. `unit` may be "V"."""
+    """A name, one period as { samples = ["0 A", …] }, or { file = "scope.csv" }. `unit` may be "V"."""
     if isinstance(written, Waveform | Capture):
         return written
     if isinstance(written, str):
@@ -90,7 +91,7 @@ def _evenly_spaced(currents: Array) -> Waveform:
 
 
 def _check_alternates(currents: Array, name: str) -> None:
-    if len(currents) < 2 or np.ptp(currents) < 1e-15:
+    if len(currents) < 2 or np.ptp(currents) < _STEADY:
         raise InputError(f"{name} needs two or more samples of current, not all equal.")
 
 
@@ -145,9 +146,13 @@ def _is_time(heading: str, unit: str) -> bool:
 
 
 def _quantity(heading: str, unit: str) -> str:
-    """ "A", "V", or "" if the file does not say."""
+    """The column's dimension, such as "A" or "V", or "" if the file does not say."""
     name = heading.casefold().strip(_MINUS + " ")
-    return _dimension(unit) or ("A" if _CURRENT.fullmatch(name) else "V" if _VOLTAGE.fullmatch(name) else "")
+    if stated := _dimension(unit):
+        return stated
+    if _CURRENT.fullmatch(name):
+        return "A"
+    return "V" if _VOLTAGE.fullmatch(name) else ""
 
 
 def _signal(table: Table, stated: list[str], clocks: list[int], source: WaveformTable, unit: str) -> int:
@@ -200,10 +205,16 @@ def _gain(scale: Any) -> tuple[float, str]:
         return 1.0, ""
     above, _, below = str(scale).partition("/")
     with suppress(InputError, ZeroDivisionError):
-        (top, top_unit), (bottom, bottom_unit) = units.split(above.strip()), units.split(f"1 {below}".strip())
-        gains = {("A", "V"): (top / bottom, "V"), ("V", "A"): (bottom / top, "V"), ("", ""): (top, "")}
-        if (top_unit, bottom_unit) in gains:
-            return gains[top_unit, bottom_unit]
+        top, top_unit = units.split(above.strip())
+        per = below.strip()
+        bottom, bottom_unit = units.split(per if per[:1].isdigit() else f"1 {per}".strip())
+        match top_unit, bottom_unit:
+            case "A", "V":
+                return top / bottom, "V"
+            case "V", "A":
+                return bottom / top, "V"
+            case "", "" if top and not per:
+                return top, ""
     raise InputError(f'waveform.scale = {scale} must be like "10 A/V" or "100 mV/A".')
 
 

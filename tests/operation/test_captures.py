@@ -87,6 +87,12 @@ def test_the_files_own_time_counts(saved, case):
         case("ripple", frequency="400 kHz").evaluate("analytic")
 
 
+@pytest.mark.parametrize("scale", ["10 A/V", "1 A/100 mV", "1 V / 10 A", "100mV/A"])
+def test_a_probes_scale_as_its_label_gives_it(saved, scale):
+    volts = np.array([0.1, 0.3, 0.1])
+    assert saved("time,V(sense)", np.array([0, 0.8e-6, 2e-6]), volts, scale=scale)["peak_current"] == pytest.approx(3)
+
+
 def test_columns_scales_and_signs(saved):
     time, current = np.array([0, 0.8e-6, 2e-6]), np.array([1, 3, 1])
     assert saved("time,-I(V1)", time, -current)["peak_current"] == pytest.approx(3)
