@@ -25,6 +25,8 @@ _FLAT = 0.04  # A step over which the inductance changes less is not halved.
 _STEEP = 0.4  # One over which its logarithm changes more always is.
 _MOST_SOLVES, _SUBSTEPS = 40, 12
 _NO_DISPERSION = 1e-4  # of the reluctance
+# Of its inductance, the network keeps this much: a saturated part may have less than it has given up to its couplings.
+_LEAST_KEPT = 0.05
 
 
 def can_saturate(at: Operation) -> bool:
@@ -103,6 +105,7 @@ def _curve(at: Operation, bias: Array, pattern: Array, fitted: Response, outside
 def _reluctances(response: Response, pattern: Array, outside: float) -> tuple[float, complex]:
     """1/L at 0 Hz, and what is added to it at the second frequency. Loss beyond that of 0 Hz is its imaginary part."""
     direct_resistance, resistance = pattern @ response.resistance @ pattern
-    static, inductance = pattern @ response.inductance @ pattern - outside
+    whole = pattern @ response.inductance @ pattern
+    static, inductance = np.maximum(whole - outside, _LEAST_KEPT * whole)
     lossy = inductance + (resistance - direct_resistance) / (2j * np.pi * response.frequency[1])
     return 1 / static, 1 / lossy - 1 / static

@@ -114,3 +114,15 @@ def test_a_layout_in_ngspice_is_the_same_and_rings_down(tmp_path, ngspice):
     assert np.linalg.svd(s, compute_uv=False).max() < 1 + 1e-6
     _, volts = ngspice.pulse(text, 4, 4e-4)
     assert np.abs(volts[-20:]).max() < 0.01 * np.abs(volts).max()
+
+
+def test_a_placed_choke_that_saturates_is_exported(ngspice, tmp_path):
+    """Saturated, it has less inductance than it gives up to its coupling with the chassis."""
+    choke = CHOKE | {"core": "N30", "turns": 12, "layers": 1, "nodes": "a b c d"}
+    table = {"ports": "a b c d", "chassis_distance": "1 mm", "parts": {"L": choke}}
+    study = emdesign.load_study({"filter": table, "band": {"start": "10 kHz", "stop": "1 MHz"}})
+    text = study.export(tmp_path / "placed.cir").read_text()
+    frequency, theirs = ngspice.scattering(text, 4, 1e4, 1e6)
+    ours = study.evaluate().scattering(frequency)
+    assert "saturates" in text
+    np.testing.assert_allclose(decibels(mixed_mode(theirs)[:, 1, 0]), decibels(mixed_mode(ours)[:, 1, 0]), atol=0.1)
