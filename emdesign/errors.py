@@ -4,6 +4,8 @@ import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_SLIP = 0.7  # the likeness of a word and a slip in typing it. That of "position" and "rotation" is 0.63
+
 
 class InputError(ValueError):
     """The user asked for something wrong. The message names the cause and the right form."""
@@ -29,6 +31,17 @@ def warn(message: str) -> None:
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a misspelt name, with the nearest known one."""
     spellings = {each.casefold(): each for each in known}
-    nearest = get_close_matches(name.casefold(), spellings, n=1)
-    advice = f"Did you mean {spellings[nearest[0]]}?" if nearest else f"Choose from {', '.join(spellings.values())}."
+    meant = [spellings[each] for each in _meant(name.casefold(), list(spellings))]
+    advice = f"Did you mean {meant[0]}?" if len(meant) == 1 else f"Choose from {', '.join(meant)}."
     return InputError(f"unknown {what} {name!r}. {advice}")
+
+
+def _meant(name: str, known: list[str]) -> list[str]:
+    """The nearest name, or all if none is near. If it only shares the first word, as a part's name, all that do."""
+    nearest = get_close_matches(name, known, n=1)
+    if not nearest:
+        return known
+    first, _, rest = name.replace(".", "_").partition("_")
+    endings = {each.removeprefix(f"{first}_"): each for each in known if each.startswith(f"{first}_")}
+    is_chance = rest and nearest[0] in endings.values() and not get_close_matches(rest, endings, cutoff=_SLIP)
+    return list(endings.values()) if is_chance else nearest

@@ -1,6 +1,6 @@
 """The decibels that each coupling of one design costs, and that a small one would cost where none is known."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -67,7 +67,9 @@ def coupling_costs(figures: FilterMetrics, batch: Batch) -> list[CouplingCost]:
     return sorted(found, key=lambda each: (-round(each.cost, 1), -round(each.alone, 1), -abs(each.mutual_inductance)))
 
 
-def small_couplings(netlist: Netlist, parts: Mapping[str, Part]) -> dict[tuple[str, str], Mutual]:
+def small_couplings(
+    netlist: Netlist, parts: Mapping[str, Part], placed: Collection[str]
+) -> dict[tuple[str, str], Mutual]:
     """One for each two parts whose coupling is not known, as a batch of two designs: of either sign."""
     inductances = {}
     for entry in sorted(netlist.entries, key=lambda entry: not set(entry.nodes) & set(netlist.ports)):
@@ -75,7 +77,7 @@ def small_couplings(netlist: Netlist, parts: Mapping[str, Part]) -> dict[tuple[s
             inductances[entry.name] = coupled_inductance(parts[entry.name]).item() or _USUAL_ESL * entry.is_capacitor
     tried = [name for name, inductance in inductances.items() if inductance][:_MOST_TRIED]
     known = [{entry.name for entry in pair.parts} for pair in netlist.couplings]
-    known.append({name for name, place in netlist.places.items() if place.is_placed})
+    known.append(set(placed))
     found = {}
     for one, other in combinations([entry.name for entry in netlist.entries if entry.name in tried], 2):
         if not any({one, other} <= each for each in known):

@@ -96,7 +96,8 @@ class FilterEvaluation(Evaluation):
 
     @cached_property
     def _small_couplings(self) -> dict[tuple[str, str], Mutual]:
-        return small_couplings(self.batch.netlist, {part.name: part for part in self.over_band.parts})
+        parts = {part.name: part for part in self.over_band.parts}
+        return small_couplings(self.batch.netlist, parts, self.subject.layout.placed)
 
     @cached_property
     def _design(self) -> Design:

@@ -1,6 +1,6 @@
 """Which of a filter's parts stand on the board, the values that say where, and whether they fit."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import combinations, permutations
 from typing import Any
 
@@ -15,7 +15,6 @@ from emdesign.filters.netlist import Netlist
 from emdesign.filters.settings import FilterTable
 from emdesign.geometries.footprints import Footprint, enclosing_rectangle, gap
 from emdesign.materials import Conductor
-from emdesign.study.document import Document
 from emdesign.study.parameters import Parameter, Values
 from emdesign.units import show
 
@@ -31,6 +30,9 @@ _TOUCHING = 1e-9  # metres: parts may touch, whatever the rounding
 class Layout:
     """It is false if no part has a position, and no modelled one a chassis below it.
 
+    Args:
+        varied: The names that [variables] and [links] give a value, in lower case.
+
     Attributes:
         placed: The names of the parts that have a position.
         members: Those, and then the modelled parts that stand far from them above the chassis.
@@ -38,11 +40,12 @@ class Layout:
         tolerances: (3 · placed,): of each one's x, y and rotation. It is empty where they cannot matter.
     """
 
-    def __init__(self, table: FilterTable, netlist: Netlist, parts: list[Modelled]) -> None:
+    def __init__(self, table: FilterTable, netlist: Netlist, parts: list[Modelled], varied: Collection[str]) -> None:
         self.netlist, self._parts = netlist, {part.name: part for part in parts}
-        self.has_chassis = table.chassis_distance is not None
+        self.has_chassis = table.chassis_distance is not None or CHASSIS in varied
+        self._places = {name: place.moved_by(varied) for name, place in netlist.places.items()}
         entries = {entry.name: entry for entry in netlist.entries}
-        self.placed = [name for name, place in netlist.places.items() if place.is_placed]
+        self.placed = [name for name, place in self._places.items() if place.is_placed]
         apart = [name for name, entry in entries.items() if entry.modelled and name not in self.placed]
         self.members = self.placed + apart * self.has_chassis
         self._check_places(entries)
@@ -50,11 +53,13 @@ class Layout:
         self.parameters: dict[str, Parameter] = {}
         self.given: dict[str, Any] = {}
         for name in self.members:
-            place = netlist.places[name]
+            place = self._places[name]
             self.parameters |= place.parameters(entries[name].modelled)
             self.given |= {place.key(key): value for key, value in place.given.items()}
         if self.has_chassis:
-            self.parameters[CHASSIS], self.given[CHASSIS] = Parameter(CHASSIS, float, "m"), table.chassis_distance
+            self.parameters[CHASSIS] = Parameter(CHASSIS, float, "m")
+        if table.chassis_distance is not None:
+            self.given[CHASSIS] = table.chassis_distance
         self.wound = {name: entries[name].original for name in self.members if entries[name].modelled}
         self.windings = sum(len(entries[name].nodes) // 2 for name in self.members)
         self.couples = self.has_chassis or len(self.placed) > 1
@@ -68,7 +73,7 @@ class Layout:
     def _check_places(self, entries: dict[str, Entry]) -> None:
         if len(self.placed) > MOST_PLACED:
             raise InputError(f"{len(self.placed)} parts have a position, and the limit is {MOST_PLACED}.")
-        for name, place in self.netlist.places.items():
+        for name, place in self._places.items():
             label, entry = f"[filter.parts] {name}", entries.get(name)
             if place.is_placed and not (entry and (entry.modelled or entry.has_loop)):
                 raise InputError(f"{label} has a position, but {_unknown_geometry(entry)}")
@@ -81,15 +86,6 @@ class Layout:
                 raise InputError(f"{label} has no one axis. Use first_mounting and second_mounting.")
         if self.has_chassis and not self:
             raise InputError(f"{CHASSIS} has no effect, since no part is modelled or has a position.")
-
-    def check_varied(self, document: Document) -> None:
-        """Raise `InputError` for a variable or a link that moves a part which has no position."""
-        varied = {key.casefold() for table in ("variables", "links") for key in document.get(table, {})}
-        varied -= {name.casefold() for name in (*self.netlist.parameters, *self.parameters)}
-        varied -= {word for text in document.get("links", {}).values() for word in varied if word in str(text).lower()}
-        for name, place in self.netlist.places.items():
-            if moved := [key for key in map(place.key, POSE) if key.casefold() in varied]:
-                raise InputError(f'{moved[0]} needs a position on {name}, such as position = ["20 mm", "0 mm"].')
 
     @property
     def units(self) -> dict[str, str]:
@@ -105,7 +101,7 @@ class Layout:
 
     @property
     def pose_keys(self) -> list[str]:
-        return [self.netlist.places[name].key(key) for name in self.placed for key in POSE]
+        return [self._places[name].key(key) for name in self.placed for key in POSE]
 
     def components(self, values: Values) -> dict[str, Any]:
         """The modelled members, under the keys by which `mounting` finds them among the values."""
@@ -125,7 +121,7 @@ class Layout:
         """Of one design, with its part numbers chosen and its `components` among the `values`."""
         entries, mounts = {entry.name: entry for entry in netlist.entries}, []
         for name in self.members:
-            entry, place = entries[name], netlist.places[name]
+            entry, place = entries[name], self._places[name]
             if entry.modelled:
                 shape = values[_component_key(entry.original)]
             elif entry.has_loop:

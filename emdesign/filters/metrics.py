@@ -43,9 +43,11 @@ _TOTALS = {"volume": "envelope_volume", "total_loss": "loss"}  # and the metric 
 
 
 class FilterMetrics:
-    def __init__(self, table: FilterTable, netlist: Netlist, parts: list[Modelled], folder: Path, band: Band) -> None:
+    def __init__(
+        self, table: FilterTable, netlist: Netlist, parts: list[Modelled], layout: Layout, folder: Path, band: Band
+    ) -> None:
         self.table, self.netlist, self.parts, self.permeability = table, netlist, parts, table.permeability_tolerance
-        self.layout, self._band = Layout(table, netlist, parts), band
+        self.layout, self._band = layout, band
         self.measures: dict[str, Measure] = {}
         self.emissions: dict[str, Emission | MeasuredNoise] = {}
         for name, written in (table.metrics or {}).items():

@@ -22,6 +22,8 @@ from emdesign.study.parameters import Values, parameters_of, read_values, requir
 MOST_PARTS = 200
 _NATURE_AT = np.array([100.0])  # Hz: where a subcircuit shows whether it is a capacitor
 
+_OF_LAYOUT = parameters_of(PlaceTable) | parameters_of(ShapeTable)
+
 
 class ReadPart(NamedTuple):
     entry: Entry
@@ -80,7 +82,8 @@ class PartTables:
 
     def _with_values(self, entry: Entry, label: str) -> ReadPart:
         known, folder = parameters_of(TABLES[entry.kind]) | entry.parameters, self._folder
-        values = read_values(label, entry.table, known, folder)
+        # The keys that are read elsewhere are named too, for the advice on a misspelt one.
+        values = read_values(label, entry.table, known | _OF_LAYOUT, folder)
         if "value" not in known and entry.kind not in SOURCES:
             require(label, known, values)
         file, nodes = None, 0 if entry.kind == COUPLING else 2

@@ -1,5 +1,6 @@
 """The keys of [filter.parts] that say where a part stands on the board, and what shape a bought part has."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,7 @@ class Place:
 
     name: str
     given: dict[str, Any]
+    is_placed: bool
 
     @classmethod
     def read(cls, name: str, table: Document, folder: Path) -> "Place":
@@ -48,11 +50,13 @@ class Place:
         if "position" in given:
             given["x"], given["y"] = given.pop("position")
             given.setdefault("rotation", 0.0)
-        return cls(name, given)
+        return cls(name, given, is_placed="x" in given)
 
-    @property
-    def is_placed(self) -> bool:
-        return "x" in self.given
+    def moved_by(self, varied: Collection[str]) -> "Place":
+        """A part needs no position if both its x and its y are among the `varied` names, in lower case."""
+        if not all(self.key(axis).casefold() in varied for axis in "xy"):
+            return self
+        return replace(self, given={"rotation": 0.0} | self.given, is_placed=True)
 
     def key(self, name: str) -> str:
         """The study's name for one of its values."""

@@ -14,6 +14,7 @@ from emdesign.filters.board import CORRECTION, Board
 from emdesign.filters.entry import MAIN
 from emdesign.filters.evaluation import FilterEvaluation
 from emdesign.filters.kinds import SOURCES
+from emdesign.filters.layout import Layout
 from emdesign.filters.level import CHECK, DEFAULT, FilterLevel, warnings_of
 from emdesign.filters.metrics import DISCHARGE, WORST, FilterMetrics
 from emdesign.filters.modelled import Modelled
@@ -21,6 +22,7 @@ from emdesign.filters.netlist import Netlist
 from emdesign.filters.reduction import reduction
 from emdesign.filters.safety import NEVER
 from emdesign.filters.settings import FilterTable
+from emdesign.filters.varied import check_varied, varied_names
 from emdesign.network.parts import Block
 from emdesign.operation import metrics
 from emdesign.operation.circuit_export import Design, ModelledPart, circuit_exporters
@@ -51,15 +53,15 @@ class FilterSubject(Subject):
                 'no part uses [component]. Under [filter.parts], write L1 = { kind = "component", nodes = … }.'
             )
         self.parts = [Modelled(entry, document, folder, band) for entry in originals]
-        self.figures = FilterMetrics(table, self.netlist, self.parts, folder, band)
-        self.layout = self.figures.layout
-        self.layout.check_varied(document)
+        self.layout = Layout(table, self.netlist, self.parts, varied_names(document))
+        self.figures = FilterMetrics(table, self.netlist, self.parts, self.layout, folder, band)
         self.parameters = self.netlist.parameters | self.layout.parameters
         self.given = self.netlist.given | self.layout.given
         for part in self.parts:
             self.parameters |= part.parameters
             self.given |= {part.keys[name]: value for name, value in part.subject.given.items()}
             self.calibration = self.calibration or part.subject.calibration
+        check_varied(document, self.netlist.places, self.parameters)
         defaults = {part.subject.default_model for part in self.parts}
         is_checked = bool(self.layout.wound) and self.layout.couples
         # A layout's default is the quick model, which a part's own default of "fe3d" would not stand for.

@@ -14,6 +14,8 @@ _RIVALS = (
     ("operating_point", "current_rms", "current_peak_to_peak"),
     ("operating_point", "temperature", "ambient_temperature"),
 )
+# The keys of a filter's part that hold several values, and the names of those as variables.
+_LISTS = {"position": ("x", "y"), "loop": ("loop_width", "loop_height"), "body": ()}
 
 
 def changed(document: Document, changes: Iterable[tuple[str, Any]]) -> Document:
@@ -26,7 +28,7 @@ def changed(document: Document, changes: Iterable[tuple[str, Any]]) -> Document:
                 for place in (table, "variables", "links"):
                     _drop(document.get(place, {}), rival)
     for key, value in changes:
-        _change(document, key, value)
+        _change(document, _of_part(document, key), value)
     return as_document(document)
 
 
@@ -44,6 +46,23 @@ def parse_change(setting: str) -> tuple[str, Any]:
         if text.startswith("[") or key.casefold().endswith(("models", "model", "metrics")):
             return key, [word.strip(" \"'") for word in re.split(r",(?![^(]*\))", text.strip("[]"))]
         return key, text
+
+
+def _of_part(document: Document, key: str) -> str:
+    """The key that "C1.esl" or "C1_position" stands for, if C1 is a filter's part. Any other is left as it is."""
+    parts = document.get("filter", {}).get(_spelt(document.get("filter", {}), "parts"))
+    found = re.fullmatch(r"(\w+)\.(\w+)", key) or re.fullmatch(r"(\w+)_(\w+)", key)
+    if not (found and isinstance(parts, dict) and _spelt(parts, found[1]) in parts) or found[1].casefold() in TABLES:
+        return key
+    part, inner = found[1], found[2].casefold()
+    if _spelt(document.get("variables", {}), key) in document.get("variables", {}):
+        return key
+    if inner not in _LISTS:
+        return part if key.casefold().endswith(".value") else f"{part}_{found[2]}"
+    for name in _LISTS[inner]:
+        for table in ("variables", "links"):
+            _drop(document.get(table, {}), f"{part}_{name}")
+    return f"filter.parts.{part}.{inner}"
 
 
 def _change(document: Document, key: str, value: Any) -> None:

@@ -159,9 +159,37 @@ def test_refusals(load, second, first, message):
         load("a b", parts, filter={"chassis_distance": "4 mm"}).evaluate()
 
 
-def test_a_part_needs_a_position_to_be_moved(load):
-    with pytest.raises(emdesign.InputError, match="C2_x needs a position on C2"):
-        load("a b", pi_filter({}), variables={"C2_x": ["0 mm", "9 mm"]})
+@pytest.mark.parametrize(
+    ("variables", "message"),
+    [
+        ({"C2_x": ["0 mm", "9 mm"]}, "C2_x needs a position on C2"),
+        ({"C1_position": ["0 mm", "9 mm"]}, "the variables that move C1 are C1_x, C1_y and C1_rotation"),
+        ({"c1": {"rotation": ["0 deg", "9 deg"]}}, "the variables that move C1 are"),
+        ({"C1_positions": "1 mm"}, "Choose from .*C1_x, C1_y, C1_rotation, C1_standoff.$"),
+        ({"position_tolerance": "1 mm"}, "set filter.position_tolerance"),
+    ],
+)
+def test_a_guessed_variable_gets_the_right_advice(load, variables, message):
+    with pytest.raises(emdesign.InputError, match=message):
+        load("a b", pi_filter({}), variables=variables)
+
+
+def test_variables_need_no_values_in_the_netlist(load):
+    variables = {"C2_x": ["0 mm", "8 mm"], "C2_y": ["10 mm", "30 mm"], "chassis_distance": ["1 mm", "5 mm"]}
+    metrics = load("a b", pi_filter({}), variables=variables).evaluate().metrics
+    first, second = rectangle(0, 0, 0), rectangle(4, 20, 0)
+    expected = neumann(first, second) + neumann(first, image(second, 3e-3))
+    assert metrics["C1_C2_mutual_inductance"] == pytest.approx(expected, rel=2e-3)
+
+
+@pytest.mark.parametrize("joint", "._")
+def test_a_parts_keys_are_set_by_its_name(joint):
+    document = {"filter": {"ports": "a b", "parts": pi_filter(at(0, 9))}, "variables": {"C2_y": ["9 mm", "30 mm"]}}
+    changes = {"C2.position": ["4 mm", "20 mm"], "c2.Rotation": "30 deg", "C1.loop": ["10 mm", "6 mm"]}
+    study = emdesign.load_study(document, {key.replace(".", joint): value for key, value in changes.items()})
+    expected = neumann(rectangle(0, 0, 0, 0.01, 0.006), rectangle(4, 20, 30, 0.01, 0.006))
+    assert study.evaluate().metrics["C1_C2_mutual_inductance"] == pytest.approx(expected, rel=2e-3)
+    assert not study.definition.space.axes
 
 
 def test_the_room_that_the_parts_take(load):
