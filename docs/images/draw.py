@@ -1,6 +1,8 @@
-"""Redraws the pictures beside this file: the dimensioned drawings, and the strip from a report."""
+"""Redraws the pictures beside this file: the dimensioned drawings, and those of reports, which need Chromium."""
 
 import io
+import subprocess
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -165,7 +167,27 @@ def report_strip() -> Image.Image:
     return Image.fromarray(np.hstack(panels))
 
 
+def photograph(page: Path, name: str, width: int, height: int) -> None:
+    """The top of a page. Its content policy allows it no script and no request."""
+    target = Path(__file__).with_name(name)
+    flags = ["--headless", "--no-sandbox", "--disable-background-networking", "--disable-lcd-text", "--hide-scrollbars"]
+    flags += [f"--user-data-dir={page.parent / 'profile'}", f"--window-size={width},{2 * height}"]
+    subprocess.run(["chromium", *flags, f"--screenshot={target}", page.as_uri()], check=True, capture_output=True)
+    top = Image.open(target).crop((0, 0, width, height)).convert("RGB")
+    top.quantize(dither=Image.Dither.NONE).save(target, optimize=True)
+
+
+def pages() -> None:
+    """The first screen of a report, and the build sheet of its answer."""
+    with tempfile.TemporaryDirectory() as folder:
+        study = load_study("buck_catalogue")
+        result = study.run(out=folder)
+        photograph(result.report, "first-screen.png", 1100, 520)
+        photograph(study.export(Path(folder, "sheet.html"), **result.design), "build-sheet.png", 730, 930)
+
+
 if __name__ == "__main__":
+    pages()
     with styled():
         report_strip().save(Path(__file__).with_name("report.png"), optimize=True)
         for draw in (solenoid, choke, choke_pair, core_set, flow):

@@ -58,7 +58,7 @@ def agreement(result: Result) -> Grid:
     ours = {level.name: level for level in built_in(result)}
     rows = [row for model in result.models[:-1] for row in _deviations(result, trials, model, ours.get(model))]
     caption = f"How well the quick models agreed with {result.models[-1]}"
-    return Grid(caption, ("", "at the answer", "smallest error", "largest error"), rows)
+    return Grid(caption, ("", "at the answer", "smallest difference", "largest difference"), rows)
 
 
 def _deviations(result: Result, trials: list[ScoredDesign], model: str, level: Level | None) -> list[tuple[str, ...]]:

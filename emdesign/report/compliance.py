@@ -46,7 +46,7 @@ def verdict(design: FilterEvaluation) -> Section:
 def _limit(design: FilterEvaluation, margin: str) -> str:
     """What the metric of that name is a margin to."""
     if margin == STABILITY:
-        return "the converter's V²/P"
+        return "V²/P"
     test = design.subject.figures.emissions.get(margin)
     if test is None:
         return "its mask"

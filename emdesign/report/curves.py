@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from emdesign.arrays import Array
 from emdesign.operation.operation import Operation
 from emdesign.operation.subject import ComponentEvaluation
-from emdesign.report.page import GREY, Picture, figure, label, logarithmic
+from emdesign.report.page import GREY, WIDE_RANGE, Picture, figure, label, logarithmic
 from emdesign.solvers.ladder import Connection
 from emdesign.solvers.response import in_mode
 from emdesign.units import show
@@ -17,7 +17,6 @@ from emdesign.units import show
 _MODES: tuple[Connection, ...] = ("common", "differential")
 _QUICK = 0.05  # nominal seconds of a solve, below which inductance is plotted against current
 _LOADS = np.array([0, 0.4, 0.7, 0.85, 0.95, 1, 1.05, 1.15, 1.3, 1.5])  # over the saturation current: dense at the knee
-_WIDE_RANGE = 20  # the ratio of values from which an axis is logarithmic
 
 
 def over_frequency(at: Operation, band: Array) -> list[Picture]:
@@ -78,7 +77,7 @@ def _spectrum(frequency: Array, lines: dict[str, Array], name: str, unit: str, m
     peaks = [values.max() for values in lines.values()]
     # A ferrite's common-mode inductance may turn negative, and would still flatten the leakage on a linear axis.
     least = every.min() if every.min() > 0 else min(peaks)
-    is_wide = 0 < _WIDE_RANGE * least < every.max()
+    is_wide = 0 < WIDE_RANGE * least < every.max()
     size, text = (1.0, name) if is_wide else label(name, unit, np.abs(every).max())
     for mode, values in lines.items():
         axes.plot(frequency, values / size, label=mode)

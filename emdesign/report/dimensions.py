@@ -16,6 +16,7 @@ _SPACING = 0.085  # between dimension lines, over the drawing's longer side
 _MOST_LINES = 4  # on each side
 _DECIMALS = 5  # of a millimetre: faces that are closer are one
 _MATING = 0.03  # mm, which is more than lies between the mating faces of two core halves
+_HALF_DOWN = 1e-4  # mm: the 5 µm between mating faces must not round a data sheet's size up
 _SHORT = 1.6  # spacings: the figure of a shorter dimension does not fit on its line
 
 
@@ -75,7 +76,7 @@ def _dimension(axes: Axes, span: tuple[float, float], border: float, offset: flo
         arrow(start - step / 2, start, "->")
         arrow(end + _SHORT * step, end, "->")
         middle = end + _SHORT * step / 2
-    text = f"{round(end - start, 3 if end - start < 1 else 2):g}"
+    text = f"{round(end - start - _HALF_DOWN, 3 if end - start < 1 else 2):g}"
     align = {"ha": "right", "va": "center", "rotation": 90} if upright else {"ha": "center", "va": "bottom"}
     style: Any = {"textcoords": "offset points", "annotation_clip": False, "size": 8.5, **align}
     axes.annotate(text, point(middle, level), (0, 0), **style)

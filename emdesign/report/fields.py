@@ -69,7 +69,7 @@ def field_pictures(at: Operation) -> list[Picture]:
     low, high = (complex(*corner[:2]) for corner in at.assembly.bounds)
     margin = _MARGIN * max(part.extent.outer for part in at.assembly.parts)
     window = _Window.around("xy", (low + high) / 2, (high - low) / 2 + margin * (1 + 1j))
-    caption = f"small-signal flux density per ampere, at {show(at.frequency[0], 'Hz')} in the plane z = 0."
+    caption = f"small-signal flux density per ampere, at {show(at.frequency[0], 'Hz')} in the mid-plane."
     return [
         Picture(
             _flux_density(at, currents, window, "flux density per ampere"),

@@ -13,6 +13,8 @@ from emdesign.report.drawing import winding_colour
 from emdesign.report.page import Grid, Item, Picture, Stack, figure, label
 from emdesign.units import show, shown
 
+_EVEN = 0.02  # of the highest loss in a turn: differences below this are not worth a picture
+
 
 def losses(at: Operation) -> list[Item]:
     """By cause. Where the model gives the loss in each turn, also by place, for a sine with the AC current's rms."""
@@ -25,9 +27,10 @@ def losses(at: Operation) -> list[Item]:
         grids.append(Grid(f"Small-signal loss, for {sine}", (), rows))
     if response.wire_currents is not None:
         grids.append(_wire_currents(assembly, response.wire_currents[0] @ at.currents))
-    if len(assembly.turn_winding) == 1:
+    watts = response.turn_losses(at.currents)
+    if np.ptp(watts) <= _EVEN * watts.max():
         return [Stack(grids)]
-    bars = _bars(assembly, response.turn_losses(at.currents))
+    bars = _bars(assembly, watts)
     return [Stack(grids), Picture(bars, f"The AC loss in each turn, in the order of winding, for {sine}.")]
 
 

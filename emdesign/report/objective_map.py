@@ -15,20 +15,19 @@ from emdesign.report.page import BLUE, INK, ORANGE, RED, Picture, colour_scale, 
 from emdesign.report.search import objective_axis
 
 _BANDS = 14  # of colour
+_INFEASIBLE = "#dde1e6"
 _MOST_DOTS = 60
-_MOST_PROJECTED = 3  # variables: with more, dots over two of them show no pattern
+_MOST_VARIABLES = 3  # with more, the designs tried lie far from any plane through the answer
 _WORST_SHOWN = 0.9  # the quantile of the objective at which the colour scale ends, so that outliers do not flatten it
 
 
 def objective_map(result: Result) -> list[Picture]:
-    """Nothing for a search that also chooses by name, as from a catalogue: no plane holds its designs."""
+    """Nothing for a search that has many variables, or that chooses by name, as from a catalogue."""
     varied = [axis for axis in result.study.space.axes.values() if axis.count > 1]
-    if not varied or any(axis.labels for axis in varied):
+    if not 0 < len(varied) <= _MOST_VARIABLES or any(axis.labels for axis in varied):
         return []
     shown = sorted(varied, key=lambda axis: -min(axis.count, SIDE))[:2]
     estimate = landscape(result, shown)
-    if estimate is None and len(varied) > _MOST_PROJECTED:
-        return []
     names = [axis.parameter.name for axis in shown]
     labels = [label(axis.parameter.name, axis.parameter.unit, axis.variable.high) for axis in shown]
     sizes, texts = zip(*labels, strict=True)
@@ -83,9 +82,9 @@ def _draw_landscape(axes: Axes, estimate: Landscape, scale: float, text: str) ->
         levels = MaxNLocator(_BANDS).tick_values(*ends)
         colour_scale(axes, axes.contourf(*grid, values, levels, cmap=_colours(scale), extend="both"), text)
         if breaks_limits:
-            axes.contourf(*grid, excess, [0, np.nanmax(excess) + 1], colors="white", alpha=0.62)
+            axes.contourf(*grid, excess, [0, np.nanmax(excess) + 1], colors=_INFEASIBLE)
             axes.contour(*grid, excess, [0], colors=INK, linewidths=1)
-    kind, breaking = ("curve", "Dashed") if len(grid) == 1 else ("map", "Pale")
+    kind, breaking = ("curve", "Dashed") if len(grid) == 1 else ("map", "Grey")
     words = [f"The {kind} is from the analytic model, corrected to match them."]
     if breaks_limits:
         words.append(f"{breaking} parts break a constraint.")

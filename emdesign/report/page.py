@@ -20,6 +20,7 @@ from emdesign.errors import InputError, SolveError
 
 INK, BLUE, ORANGE, GREEN, RED, GREY = "#1f2933", "#1769aa", "#d9730d", "#2e8540", "#c62828", "#8793a0"
 DPI = 150  # of what is drawn in pixels
+WIDE_RANGE = 20  # the ratio of values from which an axis is logarithmic
 COLOURS = (BLUE, ORANGE, GREEN, RED, "#7b4fa6", "#00838f", GREY)
 _NARROW_COLUMNS = 4  # the most that fit in half a row
 _METADATA = ("Creator", "Date", "Format", "Type")  # of an SVG file, which is left out

@@ -46,9 +46,9 @@ def runners_up(result: Result) -> list[list[str]]:
     def row(each: Alternative) -> list[str]:
         cells = [written(name, each.design[name], space.units.get(name, ""), 4) for name in space.axes]
         source = "solved" if each.solved else f"estimated, ±{_amount(result, each.deviation, each.objective)}"
-        return [*cells, _against_best(result, each.objective), source]
+        return [_against_best(result, each.objective), *cells, source]
 
-    header = [*map(in_words, space.axes), objective_name(result.study.objectives[0]), ""]
+    header = [objective_name(result.study.objectives[0]), *map(in_words, space.axes), ""]
     return [header, *map(row, result.runners_up)] if result.runners_up else []
 
 

@@ -99,7 +99,8 @@ def _floor(axes: Axes, band: Array, attenuation: Array, by_pair: Mapping[str, Ar
         return attenuation, []
     least = np.min([attenuation, *by_pair.values()], axis=0)
     axes.plot(band, least, "-.", color=ORANGE, lw=1.1, label=f"with {SMALL} of coupling")
-    return least, [f"A coupling of {SMALL} between {pair} would lower it by {losses[pair]:.0f} dB, and more in places."]
+    cost = f"{losses[pair]:.0f} dB of attenuation, and more in places"
+    return least, [f"A coupling of {SMALL} between {pair} would cost {cost}."]
 
 
 def _value(design: FilterEvaluation, name: str) -> str:

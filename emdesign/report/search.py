@@ -3,7 +3,7 @@
 import numpy as np
 
 from emdesign.jobs.result import Result
-from emdesign.report.page import BLUE, GREY, ORANGE, RED, Picture, figure, label
+from emdesign.report.page import BLUE, GREY, ORANGE, RED, WIDE_RANGE, Picture, figure, label, logarithmic
 from emdesign.report.values import objective_name
 
 _FEWEST = 4  # solves: fewer show nothing that their table does not
@@ -35,6 +35,8 @@ def convergence(result: Result) -> Picture:
     if not feasible.all():
         axes.plot(count[~feasible], scale * values[~feasible], "x", color=RED, ms=5, label="infeasible")
     axes.set(xlabel=f"designs solved on {result.models[-1]}", ylabel=text, xlim=(0.5, len(values) + 0.5))
+    if 0 < WIDE_RANGE * np.nanmin(scale * values) < np.nanmax(scale * values):
+        logarithmic(axes, "y")
     axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
     axes.legend(loc="best")
     axes.grid(True)

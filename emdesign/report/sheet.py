@@ -47,7 +47,7 @@ _CONNECTIONS = {
 
 @dataclass(frozen=True)
 class BuildSheet:
-    title: str
+    part: str  # its name in a filter
     summary: str
     pictures: list[Picture]
     tables: list[Grid]
@@ -61,10 +61,7 @@ def sheet_page(evaluation: Evaluation, title: str) -> str:
     if not parts:
         raise InputError("this design has no wound part on a built-in model, and so no build sheet.")
     with styled():
-        sheets = [
-            _sheet(f"{title}: {name}" if name else title, component, tolerances, at)
-            for name, (component, tolerances, at) in parts.items()
-        ]
+        sheets = [_sheet(name, component, tolerances, at) for name, (component, tolerances, at) in parts.items()]
         return template("sheet.html").render(title=title, sheets=sheets)
 
 
@@ -83,26 +80,29 @@ def _wound_parts(evaluation: Evaluation) -> dict[str, tuple[Component, CoreToler
     return {}
 
 
-def _sheet(title: str, component: Component, tolerances: CoreTolerances, in_service: Operation) -> BuildSheet:
+def _sheet(name: str, component: Component, tolerances: CoreTolerances, in_service: Operation) -> BuildSheet:
     single = component.alone
     model = FieldModel.named(in_service.model.name, single.assembly) if single is not component else in_service.model
-    currents = in_service.winding_currents
-    limits = acceptance_limits(single, tolerances, model, currents.peak_current)
+    limits = acceptance_limits(single, tolerances, model, in_service.winding_currents.peak_current)
     view = "Cut away, without" if is_cut_away(single.assembly) else "Without"
     pictures = [
         Picture(dimensioned(single.assembly, own_keys(single).get("gap") or 0.0), "Cross-section, in millimetres."),
         Picture(perspective(single.assembly, 3.0, 3.4), f"{view} leads and insulation."),
     ]
     tables = [_core(single, limits[0]), *_windings(single), _whole(single)]
-    service = f"{show(currents.rms_current, 'A', 3)} rms and {show(currents.peak_current, 'A', 3)} peak"
     notes = [
-        f"Designed for {service} at {show(float(in_service.frequency[0]), 'Hz')}. Solved on {model.name}.",
+        f"Designed for {_service(in_service)}. Solved on {model.name}.",
         "The limits allow for the tolerances of the core, the gap and the winding. Measure without the leads.",
         *_untoleranced(single, tolerances),
         *_unconfirmed(single),
         *in_service.warnings,
     ]
-    return BuildSheet(title, component_words(component), pictures, tables, _tests(limits, single.role), notes)
+    return BuildSheet(name, component_words(component), pictures, tables, _tests(limits, single.role), notes)
+
+
+def _service(at: Operation) -> str:
+    rms, peak = show(at.winding_currents.rms_current, "A", 3), show(at.winding_currents.peak_current, "A", 3)
+    return f"{rms} rms and {peak} peak at {show(at.frequency[0], 'Hz')}" if at.frequency[0] else f"{peak} DC"
 
 
 def _untoleranced(component: Component, tolerances: CoreTolerances) -> list[str]:
