@@ -12,8 +12,8 @@ import numpy as np
 from emdesign.arrays import Array
 from emdesign.optimize.auto.single import SingleSearch
 from emdesign.optimize.history import History
-from emdesign.optimize.loop import Outcome, optimize
-from emdesign.optimize.problem import Problem, Request, Variable
+from emdesign.optimize.loop import Outcome, default_budget, optimize
+from emdesign.optimize.problem import Criteria, Problem, Request, Variable
 
 Known = Sequence[tuple[Request, Array]]
 # a problem, the most solves of its last level or None, earlier solves → what the search found
@@ -22,6 +22,7 @@ Search = Callable[[Problem, int | None, Known], Outcome]
 MOST_MOVES = 3
 FRONT_CHECKS = 8  # designs, where no budget is given
 _REACH = 0.08  # of a variable's range: how far one check's correction is trusted
+_OVERSHOOT = 0.25  # of what a check missed a constraint by: the correction changes with the move, so it aims beyond
 _WORTH_A_CHECK = 0.02  # of the objective
 
 
@@ -49,22 +50,30 @@ def checked_search(
         checks = [search(_pinned(problem, history.designs[row], everything), 1, ()) for row in rows[spaced]]
         return replace(min(checks, key=_rank), reason=f"{len(checks)} designs of the front were checked")
 
-    design, hoped = history.designs[found.best], history.objectives[found.best, 0]
-    is_solved = np.array([variable.solved for variable in problem.variables])
-    carried = _moved_to(history, design, moving) if is_solved.any() else []
-    best = latest = search(_pinned(problem, design, moving if is_solved.any() else everything), budget, carried)
-    spent = int((best.history.paid & (best.history.levels == problem.last)).sum())
-    for _ in range(MOST_MOVES if budget is None else min(MOST_MOVES, budget - spent)):
-        if latest.best is None or not _is_better((0.0, hoped), _rank(best)):
+    promised = _rank(found)
+    best = latest = search(_pinned(problem, _design(found), everything), 1, ())
+    left = (default_budget(problem) if budget is None else budget) - 1
+    for _ in range(min(MOST_MOVES, left)):
+        if latest.best is None or not _is_better(promised, _rank(best)):
             break
-        nearby = _nearby(problem, latest.history.designs[latest.best], latest.history.outputs[latest.best], seed)
-        if nearby.best is None or not _is_better(_rank(nearby), _rank(best)):
+        nearby = _nearby(problem, _design(latest), latest.history.outputs[latest.best], seed)
+        if not _is_better(_rank(nearby), _rank(best)):
             break
-        hoped = _rank(nearby)[1]
-        latest = search(_pinned(problem, nearby.history.designs[nearby.best], everything), 1, ())
+        latest, left = search(_pinned(problem, _design(nearby), everything), 1, ()), left - 1
         best = min(best, latest, key=_rank)
+
+    # What no move has made up for, the variables that need a solve may.
+    can_resize = any(variable.solved and variable.low < variable.high for variable in problem.variables)
+    if can_resize and left and best.best is not None and _is_better(promised, _rank(best)):
+        earlier = [*_moved_to(history, _design(best), moving), *_moved_to(best.history, _design(best), moving)]
+        best = min(best, search(_pinned(problem, _design(best), moving), left, earlier), key=_rank)
     reason = "the last model has checked the answer, and further moves are unlikely to improve it"
-    return replace(best, reason=reason, outlook=None)
+    return replace(best, reason=reason if left else "the budget is spent", outlook=None)
+
+
+def _design(outcome: Outcome) -> Array:
+    """Its best."""
+    return np.asarray(outcome.history.designs[outcome.best])
 
 
 def _rank(outcome: Outcome) -> tuple[float, float]:
@@ -97,7 +106,19 @@ def _nearby(problem: Problem, design: Array, outputs: Array, seed: int) -> Outco
     """The best design near one that was checked, if its `outputs` held there too."""
     held = _pinned(problem, design, np.array([each.solved or each.categorical for each in problem.variables]))
     variables = tuple(map(_within_reach, held.variables, design.tolist()))
-    local = replace(held, variables=variables, costs=problem.costs[:1])
+    missed = np.maximum(problem.criteria(design[None], outputs[None])[1], 0)
+
+    def tightened(criteria: Criteria) -> Criteria:
+        def inside(designs: Array, known: Array) -> tuple[Array, Array]:
+            objectives, constraints = criteria(designs, known)
+            return objectives, constraints + _OVERSHOOT * missed
+
+        return inside
+
+    rough = problem.rough_criteria and tightened(problem.rough_criteria)
+    local = replace(
+        held, variables=variables, costs=problem.costs[:1], criteria=tightened(problem.criteria), rough_criteria=rough
+    )
     return optimize(local, lambda _, designs: np.tile(outputs, (len(designs), 1)), method=SingleSearch, seed=seed)
 
 
