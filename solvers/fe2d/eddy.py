@@ -129,7 +129,7 @@ class EddyProblem:
 
     def _onset_in_metal(self) -> float:
         """Where |k|²a² = 1, for a section of πa². Flat wires screen each other's faces, and so count together."""
-        flat_wires = max(np.count_nonzero(self.geometry.wires.half_sizes), 1)
+        flat_wires = max(int(np.count_nonzero(self.geometry.wires.half_sizes)), 1)
         skins = [group.material.skin * (1 if isinstance(group.rim, RoundRim) else flat_wires) for group in self.wires]
         for region, material in zip(self.geometry.cut.assembly.regions, self.materials, strict=True):
             if not material.is_core:
