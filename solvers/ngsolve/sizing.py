@@ -8,7 +8,6 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from emdesign.arrays import Array
-from emdesign.errors import SolveError
 from emdesign.geometries import Assembly
 from emdesign.solvers.ngsolve.symmetry import Cell
 from emdesign.solvers.ngsolve.tubes import Tube, distances_to_regions
@@ -16,6 +15,7 @@ from emdesign.solvers.ngsolve.tubes import Tube, distances_to_regions
 _HALO_RATIO = 2.5  # from the distance of one ring of points round a wire to that of the next
 _HALO_ROOM = 0.7  # of that distance: how far such a point stays from all else
 _LARGE, _OVERSIZE = 50, 10  # half the assembly's diameter; and an edge over the least size at an element's corners
+_SEED_SHARES = 0.7 ** np.arange(9)
 _SUBSTEPS = 6  # at which a tube's surface is sampled along each element
 
 
@@ -37,13 +37,23 @@ class SizeField:
         _, kept = np.unique(np.column_stack([levels, boxes, self.growths[within]]), axis=0, return_index=True)
         return SizeField(places[kept], sizes[kept], self.growths[within[kept]], self.far)
 
-    def check(self, corners: Array) -> None:
-        """Raise `SolveError` if gmsh has left large elements with these `corners` (n, k, 3) far larger than asked."""
+    def oversized(self, corners: Array) -> Array:
+        """Those large elements, by their `corners` (n, k, 3), that gmsh has left far larger than it was asked to."""
         longest = np.linalg.norm(corners[:, :, None] - corners[:, None], axis=-1).max(axis=(1, 2))
+        large = corners[longest > _LARGE]
+        return large[longest[longest > _LARGE] > _OVERSIZE * self.at(large).min(axis=1)]
+
+    def at(self, points: Array) -> Array:
+        """(…), at `points` (…, 3)."""
         size = self.callback({})
-        for element, length in zip(corners[longest > _LARGE], longest[longest > _LARGE], strict=True):
-            if length > _OVERSIZE * min(size(3, 0, *corner, math.inf) for corner in element):
-                raise SolveError("gmsh left the mesh of the air too coarse. Try another resolution.")
+        return np.reshape([size(3, 0, *point, math.inf) for point in points.reshape(-1, 3)], points.shape[:-1])
+
+    def seeds_within(self, corners: Array) -> Array:
+        """(m, 3): points that divide tetrahedra (n, 4, 3), from each one's middle towards its finest corner."""
+        finest = corners[np.arange(len(corners)), self.at(corners).argmin(axis=1)]
+        shares = _SEED_SHARES[:, None, None]
+        points = (finest + shares * (corners.mean(axis=1) - finest)).reshape(-1, 3)
+        return _apart(points, self.at(points))
 
     def callback(self, limits: dict[int, float]) -> Callable[..., float]:
         """As gmsh asks for it. `limits` holds the largest size on some surfaces, by their tags."""

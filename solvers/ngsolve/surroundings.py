@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,8 @@ OPTIONS = {
     "Geometry.OCCBoundsUseStl": 0,
 }
 _TRIANGLE, _TETRAHEDRON, _CURVED_TRIANGLE = 2, 4, 9  # gmsh's types of element
+TOO_COARSE = "gmsh left the mesh of the air too coarse. Try another resolution."
+_MOST_FILLINGS = 4
 _SAGITTA = 0.3  # of a region's thickness: how far a flat triangle may lie from its curved face
 
 
@@ -188,7 +190,24 @@ def _shells(triangles: Array) -> list[Array]:
 
 
 def filled(enclosure: Enclosure, sizes: SizeField) -> Tetrahedra:
-    """Straight tetrahedra that keep the enclosure's triangles."""
+    """Straight tetrahedra that keep the enclosure's triangles.
+
+    gmsh judges a cell by the mean size at its corners, and so may leave one that reaches from a turn to the outer
+    walls. Such cells get points of their own, and the volume is meshed again.
+    """
+    for _ in range(_MOST_FILLINGS):
+        cells = _cells(enclosure, sizes)
+        if not len(oversized := sizes.oversized(cells)):
+            break
+        enclosure = replace(enclosure, seeds=np.vstack([enclosure.seeds, sizes.seeds_within(oversized)]))
+    else:
+        raise SolveError(TOO_COARSE)
+    points, corners = merged(cells.reshape(-1, 3))
+    return Tetrahedra(points, corners.reshape(-1, 4), np.full(len(cells), enclosure.body), np.full(len(cells), NO_TURN))
+
+
+def _cells(enclosure: Enclosure, sizes: SizeField) -> Array:
+    """(n, 4, 3)."""
     with gmsh_session(OPTIONS | {"Mesh.MeshSizeExtendFromBoundary": 0, "Mesh.OptimizeThreshold": 0.1}) as gmsh:
         model, shells = gmsh.model, _shells(enclosure.triangles)
         points, corners = merged(np.concatenate(shells).reshape(-1, 3))
@@ -207,6 +226,4 @@ def filled(enclosure: Enclosure, sizes: SizeField) -> Tetrahedra:
         model.mesh.setSizeCallback(sizes.callback({}))
         model.mesh.generate(3)
         (cells,) = elements(gmsh, _TETRAHEDRON, [volume])
-    sizes.check(cells)
-    points, corners = merged(cells.reshape(-1, 3))
-    return Tetrahedra(points, corners.reshape(-1, 4), np.full(len(cells), enclosure.body), np.full(len(cells), NO_TURN))
+    return cells

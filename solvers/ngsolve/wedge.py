@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from emdesign.arrays import Array
+from emdesign.errors import SolveError
 from emdesign.geometries import Assembly
 from emdesign.materials import Dielectric
 from emdesign.solvers.ngsolve.grades import Grade
 from emdesign.solvers.ngsolve.sizing import SizeField
-from emdesign.solvers.ngsolve.surroundings import bodies_of, elements, imprint, lies_in, outlines_of
+from emdesign.solvers.ngsolve.surroundings import TOO_COARSE, bodies_of, elements, imprint, lies_in, outlines_of
 from emdesign.solvers.ngsolve.symmetry import WEDGE_SLOPE, Cell
 from emdesign.solvers.ngsolve.tetrahedra import FACES, NO_TURN, SAME, SIDES, Tetrahedra, merged, split_prisms, unshared
 
@@ -75,7 +76,8 @@ def slab(
     gmsh.model.mesh.generate(2)
     meshed = zip(faces.values(), elements(gmsh, _TRIANGLE, list(faces)), strict=True)
     kept = [(body, each) for body, each in meshed if not lies_in(each[0].mean(axis=0), footprints)]
-    sizes.check(np.concatenate([each for _, each in kept]))
+    if len(sizes.oversized(np.concatenate([each for _, each in kept]))):
+        raise SolveError(TOO_COARSE)
 
     # The turns' points go first, so that the prisms on both sides of a turn's surface are split alike.
     front = turns.points[turns.points[:, 1] < 0] * [1, 0, 1]
