@@ -12,9 +12,8 @@ from emdesign.arrays import Array
 from emdesign.errors import BuildError
 from emdesign.geometries import Assembly, Component
 from emdesign.geometries.cut import axial_cut, planar_cut
-from emdesign.solvers import parallel, ring, rod
+from emdesign.solvers import layout, parallel, ring, rod
 from emdesign.solvers.core_set import core_set_of, revolved_core_set
-from emdesign.solvers.layout import placed_parts
 from emdesign.solvers.model import Model, Resolution
 from emdesign.solvers.prisms.wound_core import wound_core
 from emdesign.solvers.response import Response
@@ -44,7 +43,7 @@ class Solver:
 
 def _unlike_parts(assembly: Assembly) -> Assembly | None:
     """Any placed parts but two equal chokes, which have a quicker method."""
-    return None if ring.pair_of(assembly) else placed_parts(assembly)
+    return None if ring.pair_of(assembly) else layout.placed_parts(assembly)
 
 
 def _whole(assembly: Assembly) -> Assembly:
@@ -77,9 +76,18 @@ SOLVERS = (
     Solver("fe3d", "prisms.model:solve", wound_core, 0.15, accurate=True, saturates=True, lenders=("fe2d",), version=2),
     # The cut is a pot's or a drum's three-dimensional solution, so one model serves a choice among all shapes.
     Solver("fe3d", "fe2d.model:solve", revolved_core_set, 0.15, accurate=True, saturates=True, version=2),
-    Solver("analytic", "layout.model:quick", _unlike_parts, 0.02),
+    Solver("analytic", "layout.model:quick", _unlike_parts, 0.02, version=layout.VERSION),
     # Its versions go on from those of the ring's, which once took pairs.
-    Solver("fe3d", "layout.model:on_fe3d", placed_parts, 0.6, accurate=True, saturates=True, isolated=True, version=5),
+    Solver(
+        "fe3d",
+        "layout.model:on_fe3d",
+        layout.placed_parts,
+        0.6,
+        accurate=True,
+        saturates=True,
+        isolated=True,
+        version=5,
+    ),
     Solver("femm", "prisms.equivalent:on_femm", wound_core, 2.0, lenders=("fe2d",), version=2),
     Solver("femm", "femm.model:solve", axial_cut, 2.0, lenders=_ELECTRIC, version=2),
     Solver("femm", "femm.model:solve", planar_cut, 3.0, lenders=_ELECTRIC),

@@ -72,5 +72,6 @@ class Inductances:
         own = show(float(self.own[0].diagonal()[self._windings[name]].min()), "H", 3)
         return (
             f"{name} has {own} of its own, which is too little for how tightly the layout couples it: the circuit "
-            "would not be passive. Raise its esl or leave it out, or make its loop smaller."
+            "would not be passive. Move it away from the others and the chassis, make its loop smaller, or raise its "
+            "esl or leave that out."
         )

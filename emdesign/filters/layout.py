@@ -96,21 +96,32 @@ class Layout:
     @property
     def has_metal(self) -> bool:
         """Whether a member has a shield or a plate, which `fe3d` cannot take."""
-        typical = (self._parts[name].subject.builder.typical for name in self.wound.values())
+        typical = (part.subject.builder.typical for part in self._originals)
         return any(isinstance(region.material, Conductor) for each in typical for region in each.regions)
 
     @property
     def pose_keys(self) -> list[str]:
         return [self._places[name].key(key) for name in self.placed for key in POSE]
 
-    def components(self, values: Values) -> dict[str, Any]:
-        """The modelled members, under the keys by which `mounting` finds them among the values."""
-        parts = (self._parts[name] for name in dict.fromkeys(self.wound.values()))
-        return {_component_key(part.name): part.subject.builder.component(part.own(values)) for part in parts}
+    def components(self, values: Values, results: Values | None = None) -> dict[str, Any]:
+        """The modelled members, under the keys by which `mounting` finds them among the values.
+
+        Without the `results` of their solves, their cores are unbiased.
+        """
+        found: dict[str, Any] = {}
+        for part in self._originals:
+            found[_component_key(part.name)] = part.subject.builder.component(part.own(values))
+            found[part.stored_share] = float((results or {}).get(part.stored_share, [1.0])[0])
+        return found
 
     @property
     def component_keys(self) -> list[str]:
-        return [_component_key(name) for name in dict.fromkeys(self.wound.values())]
+        return [key for part in self._originals for key in (_component_key(part.name), part.stored_share)]
+
+    @property
+    def _originals(self) -> list[Modelled]:
+        """The designs of the modelled members, each once."""
+        return [self._parts[name] for name in dict.fromkeys(self.wound.values())]
 
     def shape_keys(self, netlist: Netlist) -> list[str]:
         """All that `mounting` reads."""
@@ -131,7 +142,10 @@ class Layout:
                 raise BuildError(f"{name} has a position, so each of its part numbers needs a loop.")
             axis, standoff = values.get(place.key("axis"), "vertical"), values.get(place.key("standoff"), 0.0)
             mounts.append(mount(shape, str(axis), float(standoff)))
-        return Mounting(tuple(mounts), len(self.placed), -float(values[CHASSIS]) if self.has_chassis else None)
+        plane = -float(values[CHASSIS]) if self.has_chassis else None
+        of_wound = {name: float(values[self._parts[original].stored_share]) for name, original in self.wound.items()}
+        shares = tuple(of_wound.get(name, 1.0) for name in self.members)
+        return Mounting(tuple(mounts), len(self.placed), plane, shares)
 
     def poses(self, values: Values, size: int = 1) -> Array:
         """(size, P, 3), of values that are numbers or arrays (size,)."""

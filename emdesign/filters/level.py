@@ -22,14 +22,13 @@ from emdesign.operation.operation import Operation
 from emdesign.operation.subject import FieldLevel
 from emdesign.processes import require_worker
 from emdesign.solvers import Resolution
+from emdesign.solvers.layout import VERSION as LAYOUT_VERSION
 from emdesign.study.parameters import Values
 from emdesign.study.subject import Level, ModelOutput
 
 DEFAULT = "default"  # the model that stands for each part's own default
 # Raise it when a stored behaviour changes its meaning.
 VERSION = 2
-# Raise it when the quick model of a layout, or a check of it, changes its results.
-CHECK_VERSION = 1
 CHECK = "fe3d"  # the model that checks a layout unless another is named
 CHECKING = {CHECK: 1.5, "ngsolve": 30.0}  # the models that solve a layout, and the nominal seconds that it takes
 _RESOLUTIONS: tuple[Resolution, ...] = get_args(Resolution)
@@ -106,10 +105,10 @@ class FilterLevel(Level):
 
     def identity(self, values: Values) -> str:
         if not self.checks:
-            return self._of_parts(values) + " on a board" * bool(self.layout)
+            return self._of_parts(values) + f" on a board {LAYOUT_VERSION}" * bool(self.layout)
         mounting, poses = self.layout.of_design(values)
         board = mounting.assembly(poses, range(len(poses)))
-        return f"{self._of_parts(values)} {CHECK_VERSION} {board!r} {mounting.placed} {mounting.plane}"
+        return f"{self._of_parts(values)} {LAYOUT_VERSION} {board!r} {mounting.placed} {mounting.plane}"
 
     def _of_parts(self, values: Values) -> str:
         placed = self._in_circuit(values)
@@ -156,6 +155,8 @@ class FilterLevel(Level):
                 name: metrics.value(each, at) for name, each in known.items() if not each.costly or name in wanted
             }
             results[part.stored] = part.vectors(at, self.nodes, tolerance) if len(self.nodes) else np.empty((1, 0))
+            if part.name in self.layout.wound.values():
+                results[part.stored_share] = np.array([part.permeability_share(at)])
         if self.checks:
             require_worker()
             mounting, poses = self.layout.of_design(values)

@@ -13,6 +13,7 @@ from emdesign.filters.behaviour import VectorLayout
 from emdesign.filters.entry import MAIN, Entry
 from emdesign.filters.places import PlaceTable
 from emdesign.operation import metrics
+from emdesign.operation.biased_permeability import permeability_share
 from emdesign.operation.field_model import FieldModel
 from emdesign.operation.operating_point import OperatingPoint
 from emdesign.operation.operation import Operation
@@ -24,6 +25,7 @@ from emdesign.study.settings import Band
 
 # For as long as a part's operation lives, by the nodes and the tolerance.
 _vectors: WeakKeyDictionary[Operation, dict[tuple[bytes, float], Array]] = WeakKeyDictionary()
+_shares: WeakKeyDictionary[Operation, float] = WeakKeyDictionary()
 
 
 class Modelled:
@@ -53,7 +55,8 @@ class Modelled:
         names = [name for name in self.subject.parameters if name not in KEYS]
         self.keys = {name: name if name in self.shared else entry.key(name) for name in names}
         self.parameters = {key: replace(self.subject.parameters[name], name=key) for name, key in self.keys.items()}
-        self.stored = f"{entry.original} behaviour"
+        # The keys of its results. No user's name holds a space.
+        self.stored, self.stored_share = f"{entry.original} behaviour", f"{entry.original} permeability share"
 
     @property
     def label(self) -> str:
@@ -109,6 +112,12 @@ class Modelled:
         if (key := (nodes.tobytes(), tolerance)) not in known:
             known[key] = self._solved_vectors(at, nodes, tolerance)
         return known[key]
+
+    def permeability_share(self, at: Operation) -> float:
+        """What its currents leave of its cores' permeability, for a layout."""
+        if at not in _shares:
+            _shares[at] = permeability_share(at, self.quickest)
+        return _shares[at]
 
     def _solved_vectors(self, at: Operation, nodes: Array, tolerance: float) -> Array:
         ends = [at.again(with_deviated_permeability(at.component, way, tolerance)) for way in (-1, 1) if tolerance]

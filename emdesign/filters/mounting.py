@@ -71,6 +71,7 @@ class Mounting:
     mounts: tuple[Mount, ...]
     placed: int
     plane: float | None
+    permeability_shares: tuple[float, ...]  # what its currents leave to each mount's cores
 
     @cached_property
     def windings(self) -> list[slice]:
@@ -94,13 +95,17 @@ class Mounting:
         size = self.windings[-1].stop
         total = np.zeros((len(poses), len(frequency), size, size), complex)
         for members, block in self._groups:
-            parts, centres, frames = self._moved(poses, members)
-            total[..., block, block] = fields.interactions(parts, centres, frames, frequency, plane=self.plane)
-        for each, block in zip(self.mounts, self.windings, strict=True):
+            total[..., block, block] = self._interactions(poses, members, frequency, self.plane)
+        for k, block in enumerate(self.windings):
             # The coupling within a pair of chokes is in the pair's own solve already.
-            if len(each.assembly.parts) > 1:
-                total[..., block, block] -= fields.interaction("quick", each.assembly, frequency)
+            if len(self.mounts[k].assembly.parts) > 1:
+                total[..., block, block] -= self._interactions(poses[:1], range(k, k + 1), frequency, None)
         return total
+
+    def _interactions(self, poses: Array, members: range, frequency: Array, plane: float | None) -> Array:
+        parts, centres, frames = self._moved(poses, members)
+        shares = [self.permeability_shares[k] for k in members for _ in self.mounts[k].assembly.parts]
+        return fields.interactions(parts, centres, frames, frequency, plane=plane, permeability_shares=shares)
 
     def correction(self, model: str, resolution: Resolution, poses: Array) -> Array:
         """(W, W): what a field `model` finds at 1 MHz beyond the quick one, at one design's `poses` (P, 3)."""

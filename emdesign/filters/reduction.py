@@ -39,10 +39,11 @@ class SolvedShapes:
         self._spans = np.array([axis.variable.high - axis.variable.low or 1.0 for axis in self._axes.values()])
         self._known: dict[tuple[float, ...], dict[str, Any]] = {}
 
-    def add(self, design: Values, is_rough: bool) -> None:
+    def add(self, design: Values, solved: ModelOutput) -> None:
         point = tuple(axis.place(design[name]) for name, axis in self._axes.items())
-        if point not in self._known and not (is_rough and len(self._known) >= _ROUGH_SHAPES):
-            self._known[point] = self._layout.components(self._space.values(design))
+        is_rough = CORRECTION not in solved.results
+        if not is_rough or (point not in self._known and len(self._known) < _ROUGH_SHAPES):
+            self._known[point] = self._layout.components(self._space.values(design), solved.results)
 
     def nearest(self, numbers: Values, size: int) -> dict[str, Any]:
         """As `Layout.components`, for designs whose variables are the `numbers`, each (size,)."""
@@ -90,7 +91,7 @@ def reduction(figures: FilterMetrics, wanted: tuple[str, ...], space: Space) -> 
         vectors = (layout.shortened(each) for layout, some in stored for each in some)
         correction = solved.results.get(CORRECTION, np.zeros((count, count))) / _NANO
         if board.wound:
-            shapes.add(design, is_rough=CORRECTION not in solved.results)
+            shapes.add(design, solved)
         return np.concatenate([[0.0], own, *vectors, correction.ravel()])
 
     def metrics(numbers: Values, outputs: Array, rough: bool = False) -> dict[str, Array]:

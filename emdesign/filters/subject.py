@@ -143,7 +143,7 @@ class FilterSubject(Subject):
     def batch(self, values: Values, solved: ModelOutput, vectors: Values | None = None, layouts: Any = None) -> Batch:
         """One design alone. Its parts are as `solved`, unless other `vectors` and their `layouts` are given."""
         vectors = vectors or {part.name: solved.results[part.stored][None] for part in self.parts}
-        values = {**values, **self.layout.components(values)}
+        values = {**values, **self.layout.components(values, solved.results)}
         if CORRECTION in solved.results:
             values[CORRECTION] = solved.results[CORRECTION][None]
         return self.figures.batch(1, values, vectors, layouts or self.figures.layouts_of(vectors)).sole

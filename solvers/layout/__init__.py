@@ -15,6 +15,9 @@ from emdesign.geometries.pose import UNMOVED
 from emdesign.materials import Conductor
 from emdesign.solvers.model import Resolution
 
+# Raised whenever the results of any model of a layout change, so that no stored solve is reused.
+VERSION = 2
+
 
 def placed_parts(assembly: Assembly) -> Assembly | None:
     """The assembly, if it has several parts or one that has been moved, and no metal region or imported solid."""
@@ -58,6 +61,7 @@ def interactions(
     *,
     plane: float | None = None,
     resolution: Resolution = "normal",
+    permeability_shares: Sequence[float] | None = None,
 ) -> Array:
     """(n, F, W, W): the quick model's `interaction` for many placements of the same parts.
 
@@ -71,11 +75,13 @@ def interactions(
         frequency: (F,), in hertz.
         plane: The height of the chassis.
         resolution: Of the stored fields.
+        permeability_shares: (P,), what their currents leave of the parts' permeabilities. By default all.
     """
     from emdesign.solvers.layout.coupling import coupled
-    from emdesign.solvers.layout.stored import stored_field
+    from emdesign.solvers.layout.stored import biased_field, stored_field
 
-    fields = [stored_field(part.regions, part.windings, resolution) for part in parts]
+    unbiased = [stored_field(part.regions, part.windings, resolution) for part in parts]
+    fields = list(map(biased_field, unbiased, permeability_shares or [1.0] * len(parts)))
     return coupled(fields, np.asarray(centres, float), np.asarray(frames, float), np.asarray(frequency, float), plane)
 
 

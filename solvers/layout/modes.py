@@ -10,7 +10,7 @@ Shapes: N panels, R regions, W windings, G rings of metal, B modes, K equivalent
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -46,6 +46,11 @@ class Modes:
         """Z (F, B, B)."""
         laws = np.array([_law(region, frequency) for region in self.regions])
         return np.asarray(self.fixed + np.tensordot(laws.T, self.by_region, axes=1))
+
+    def biased(self, share: float) -> "Modes":
+        """With a `share` of their static permeability left to the cores that saturate, by a reluctance in series."""
+        added = [_added_by_bias(region, share) for region in self.regions]
+        return replace(self, fixed=self.fixed + np.tensordot(added, self.by_region, axes=1))
 
 
 def modes_of(
@@ -180,6 +185,14 @@ def _static_law(region: Region[Any]) -> float:
     if isinstance(region.material, Conductor):
         return _OPAQUE * region.solid.extent.outer
     return 1 / max(static_permeability(region.material) - 1, _FALLEN)
+
+
+def _added_by_bias(region: Region[Any], share: float) -> float:
+    """To 1/χ."""
+    if isinstance(region.material, Conductor) or region.material.magnetisation is None:
+        return 0.0
+    whole = static_permeability(region.material)
+    return 1 / max(share * whole - 1, _LEAST_SUSCEPTIBILITY) - 1 / max(whole - 1, _LEAST_SUSCEPTIBILITY)
 
 
 def _law(region: Region[Any], frequency: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -22,6 +22,7 @@ from emdesign.solvers.layout.turns import Filaments, filaments, potential
 from emdesign.solvers.model import Resolution
 
 MOST_CHARGES = 2000
+_KEPT = 64  # fields: three for each part of the fullest board
 _BULGE = 1.025  # the corners of a round leg's mesh lie within this times its radius
 _FEW_TURNS = 4  # So many in air cost less as filaments than as charges, and are exact at any distance.
 
@@ -57,7 +58,7 @@ class StoredField:
         return self.windings + (len(self.modes.fixed) if self.modes else 0)
 
 
-@lru_cache(64)
+@lru_cache(_KEPT)
 def stored_field(
     regions: tuple[Region[Any], ...], windings: tuple[Winding, ...], resolution: Resolution
 ) -> StoredField:
@@ -93,6 +94,14 @@ def stored_field(
         modes = modes_of(active, bodies, groups, equivalent, answering)
         visible = np.hstack([visible, modes.visible])
     return StoredField(len(windings), (), equivalent.points, equivalent.charges(visible), spacing, modes)
+
+
+@lru_cache(_KEPT)
+def biased_field(unbiased: StoredField, share: float) -> StoredField:
+    """With a `share` of their permeability left to its cores. Nothing is solved anew."""
+    if unbiased.modes is None or share == 1:
+        return unbiased
+    return replace(unbiased, modes=unbiased.modes.biased(share))
 
 
 def _answers(material: Material) -> bool:

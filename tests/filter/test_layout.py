@@ -299,3 +299,31 @@ def test_a_check_that_moves_a_null_is_followed(load, monkeypatch):
     assert study.evaluate("analytic", **result.design).metrics["C1_L_mutual_inductance"] == pytest.approx(
         -2e-11, rel=0.05
     )
+
+
+def ring(r, z):
+    return {"r": [f"{each} mm" for each in r], "z": [f"{each} mm" for each in z], "core": "N87"}
+
+
+POT = {"lid": ring((0, 13), (14, 16)), "floor": ring((0, 13), (0, 2)), "wall": ring((11.7, 13), (2, 14))}
+POT |= {"upper": ring((0, 5.5), (8.3, 14)), "lower": ring((0, 5.5), (2, 7.7))}
+
+
+@pytest.mark.parametrize(("regions", "bias"), [(POT, "14 A"), ({"rod": ring((0, 5.5), (0, 16))}, "170 A")])
+def test_a_biased_core_couples_as_its_solved_curve_says(load, regions, bias):
+    """A gapped pot's stray field grows as it saturates, and a rod's falls. fe2d follows the B–H curve."""
+    main = {"first": ["7 mm", "3.5 mm"], "step": ["0 mm", "1 mm"], "turns": 10, "wire_radius": "0.4 mm"}
+    pickup = {"first": ["8 mm", "24.3 mm"], "step": ["0 mm", "1 mm"], "turns": 1, "wire_radius": "0.3 mm"}
+    part = {"kind": "revolved", "regions": regions, "windings": {"main": main}}
+    point = {"frequency": "1 kHz", "current_rms": "1 mA", "dc_bias": bias}
+    both = emdesign.load_study(
+        {"component": part | {"windings": {"main": main, "pickup": pickup}}, "operating_point": point}
+    )
+    biased, unbiased = (
+        both.evaluate("fe2d:coarse", **more).metrics["mutual_inductance"] for more in ({}, {"dc_bias": 0.0})
+    )
+    above = COIL | {"turns": 1, "coil_radius": "8 mm", "standoff": "24 mm", "nodes": "b m"} | at(0, 0)
+    parts = {"L": part | {"nodes": "a b"} | at(0, 0), "P": above, "C": X | {"nodes": "m earth"}}
+    found = load("a b", parts, operating_point=point).evaluate("fe2d:coarse").metrics["L_P_mutual_inductance"]
+    assert not 0.5 < biased / unbiased < 2
+    assert found == pytest.approx(biased, rel=0.35)
