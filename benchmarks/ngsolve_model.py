@@ -159,8 +159,7 @@ def helices(arguments):
 
     steep = helix(3, 2000, wire_radius=0.8, coil_radius=4, turn_gap=3, core_clearance=0.4, core_overhang=3)
     close = helix(5, 125, wire_radius=1, coil_radius=6, turn_gap=0.4, core_clearance=0.5, core_overhang=1)
-    lossy = helix(4, 300 - 60j, wire_radius=0.5, coil_radius=3, turn_gap=1, core_clearance=0.3, core_overhang=6)
-    cases = [("3 steep turns", steep, 1e6), ("5 close turns", close, 1e5), ("4 turns, lossy rod", lossy, 1e5)]
+    cases = [("3 steep turns", steep, 1e6), ("5 close turns", close, 1e5)]
     compared(cases[: arguments.rows], ["fe3d", "fe2d"], arguments.model)
 
 
