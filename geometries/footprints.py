@@ -47,10 +47,14 @@ class Box(NamedTuple):
 
     def holds(self, other: "Box") -> bool:
         """Whether it encloses another, from above and in height."""
-        points = self._own(other.corners)
-        beyond = np.abs(points.real) - self.half_length, np.abs(points.imag) - self.half_width
-        depth = self.radius - np.hypot(*np.maximum(beyond, 0)) - np.minimum(np.maximum(*beyond), 0)
-        return bool(self.bottom <= other.bottom and other.top <= self.top and depth.min() >= other.radius)
+        from_above = self.depth(other.corners).min() >= other.radius
+        return bool(from_above and self.bottom <= other.bottom and other.top <= self.top)
+
+    def depth(self, points: Array) -> Array:
+        """How far each of the `points` lies within its outline. Outside it is negative."""
+        own = self._own(points)
+        beyond = np.abs(own.real) - self.half_length, np.abs(own.imag) - self.half_width
+        return np.asarray(self.radius - np.hypot(*np.maximum(beyond, 0)) - np.minimum(np.maximum(*beyond), 0))
 
     def gap(self, other: "Box") -> Array:
         """From above or in height, whichever is more. Where they overlap it is negative, by the shortest way out."""

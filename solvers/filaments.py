@@ -9,14 +9,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from emdesign.arrays import Array
+from emdesign.arrays import Array, pieces
 from emdesign.constants import MU0
 from emdesign.geometries.turns import Loops, rounded_rectangles
 from emdesign.numerics import gauss
 
 SELF_DISTANCE = math.exp(-0.25)  # a disc's geometric mean distance from itself, over its radius (Maxwell)
 CORNER_POINTS = 5  # of each bend, unless a caller asks for more
-_PAIRS_AT_ONCE = 20_000  # of points and segments; their arrays then stay in the cache
+_TOUCHING = 1e-12  # metres: it keeps the potential finite on a segment itself
 
 # Gauss points, crowded by the map 3t² − 2t³ to a segment's ends, where a nearby segment's potential has a logarithm.
 _T, _T_WEIGHTS = gauss(8)
@@ -37,17 +37,17 @@ class _Segments:
 
     def distances(self, points: Array) -> Iterator[tuple[Array, Array, Array]]:
         """For each batch of the points: its points (n, 3), and r1 and r2 (n, S)."""
-        size = max(1, _PAIRS_AT_ONCE // len(self.starts))
-        for first in range(0, max(1, len(points)), size):
-            batch = points[first : first + size]
-            squares = ((batch[:, axis, None] - self.starts[:, axis]) ** 2 for axis in range(3))
+        for some in pieces(max(1, len(points)), len(self.starts)):
+            batch = points[some]
+            # The points run along the fast axis, which keeps a polygon of few sides quick.
+            squares = ((batch[:, axis] - self.starts[:, axis, None]) ** 2 for axis in range(3))
             r1 = np.sqrt(sum(squares))
-            yield batch, r1, r1[:, self._following]
+            yield batch, r1.T, r1[self._following].T
 
     def potentials(self, points: Array) -> Iterator[Array]:
         """For each batch of the points: ∫ dl / distance (n, S) along each segment."""
         for _, r1, r2 in self.distances(points):
-            detour = r1 + r2 - self.lengths
+            detour = np.maximum(r1 + r2 - self.lengths, _TOUCHING)
             yield np.log1p(2 * self.lengths / detour)
 
     def times_currents(self, vectors: Array, currents: Array) -> Array:
@@ -62,7 +62,7 @@ def vector_potential(polygons: Array, currents: Array, points: Array) -> Array:
     Args:
         polygons: (T, V, 3).
         currents: (T, …).
-        points: (n, 3), none of them on a polygon.
+        points: (n, 3).
     """
     segments = _Segments(polygons)
     # A circle's straight sides have no length, and so no direction.

@@ -21,6 +21,7 @@ from emdesign.study.parameters import Values
 # Among a solve's results, and a batch's values: (W, W), what the field model adds to the quick one.
 CORRECTION = "layout correction"
 _STEPS = (5e-5, 5e-5, 5e-3)  # of x, y and the rotation, over which the couplings' slopes are taken
+_SAME_HEIGHT = 1e-9  # metres
 
 
 @dataclass(frozen=True)
@@ -129,11 +130,11 @@ class Board:
 
     def capacitances(self, netlist: Netlist) -> Iterator[StrayCapacitance]:
         """Of the modelled parts, if there is a chassis."""
-        varying = len(self.mountings) > 1
         for entry in netlist.entries:
             if entry.modelled and self.layout.has_chassis:
                 member = self.layout.members.index(entry.name)
-                matrices = np.array([each.capacitance(member, varying) for each in self.mountings])
+                varying = np.ptp([each.clearance(member) for each in self.mountings]) > _SAME_HEIGHT
+                matrices = np.array([each.capacitance(member, bool(varying)) for each in self.mountings])
                 matrix = matrices[0] if len(matrices) == 1 else matrices[self.which, None]
                 yield StrayCapacitance.of(f"{entry.name} to the chassis", entry.nodes, matrix)
 

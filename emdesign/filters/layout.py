@@ -209,8 +209,8 @@ class Layout:
         for (one, first), (other, second) in combinations(self.footprints(mounting, poses).items(), 2):
             yield one, other, gap(first, second)
         if mounting.plane is not None:
-            for name, each in zip(self.members, mounting.mounts, strict=True):
-                yield name, None, each.bottom - mounting.plane
+            for member, name in enumerate(self.members):
+                yield name, None, mounting.clearance(member)
 
 
 def _component_key(name: str) -> str:

@@ -119,6 +119,11 @@ class Mounting:
                 total[block, block] -= _correction(model, resolution, each.assembly, None)
         return total
 
+    def clearance(self, member: int) -> float:
+        """From a part's lowest point down to the plane."""
+        assert self.plane is not None
+        return self.mounts[member].bottom - self.plane
+
     def capacitance(self, member: int, varying: bool) -> Array:
         """(2w, 2w), between the ends of a wound part's w windings and earth: what the plane adds to its own.
 

@@ -22,8 +22,8 @@ from emdesign.study.space import Space
 from emdesign.study.subject import ModelOutput, Reduction, as_number
 
 _AT_ONCE = 256  # designs
-_ROUGH_SHAPES = 3
-_NANO = 1e-9
+_ROUGH_SHAPES = 3  # each costs a stored field, which takes longer than a rough solve
+_NANO = 1e-9  # H: the unit in which a correction is of the order of the other outputs
 
 
 class SolvedShapes:

@@ -15,10 +15,10 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import splu
 
 from emdesign.arrays import Array
-from emdesign.solvers.layout.mesh import Mesh
+from emdesign.solvers.layout.mesh import PanelMesh
 from emdesign.solvers.layout.panels import Panels
 from emdesign.solvers.layout.symmetry import BlockMatrix
-from emdesign.solvers.layout.turns import Filaments, pieces
+from emdesign.solvers.layout.turns import Filaments, magnetomotive_forces
 
 _NEUTRAL = 1e4  # a piece's net charge costs this many times the energy that it would have on the smallest panel
 _OPEN = 1e-9  # metres: a path with less permeance than this, over μ, is rounding's
@@ -27,7 +27,7 @@ _OPEN = 1e-9  # metres: a path with less permeance than this, over μ, is roundi
 class Bodies:
     """The regions of a `mesh`. A piece is a connected part of one. Shapes: N panels, M nodes, E edges."""
 
-    def __init__(self, mesh: Mesh) -> None:
+    def __init__(self, mesh: PanelMesh) -> None:
         self.mesh = mesh
         self.panels = Panels(mesh.nodes[mesh.panels])
         count, edge_count = len(mesh.nodes), len(mesh.edges)
@@ -80,10 +80,7 @@ class Bodies:
         starts = np.repeat(mesh.panels[:, 0], 4)
         ends = mesh.panels.ravel(), np.arange(len(mesh.nodes), len(points))
         paths = np.concatenate([mesh.edges, *(np.column_stack([starts, each]) for each in ends)])
-        forces = np.zeros((len(paths), groups[0].currents.shape[1]))
-        for group in groups:
-            for some in pieces(len(group.centres), len(points), 16_000):
-                forces += group.take(some).magnetomotive_forces(points, paths)
+        forces = magnetomotive_forces(groups, points, paths)
         on_edges, to_corners, to_points = np.split(forces, [len(mesh.edges), -len(starts)])
 
         at_nodes = self._interior.solve(self._falls.T @ (mesh.permeances[:, None] * on_edges))

@@ -12,12 +12,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from emdesign.arrays import Array
+from emdesign.arrays import Array, pieces
 from emdesign.geometries.assembly import Winding
 from emdesign.geometries.turns import Loops, OblongTurns, Row, ToroidalTurns, rounded_rectangles
 from emdesign.geometries.wires import RoundWire, TurnBlock, Wire
 from emdesign.numerics import lagrange_matrix
-from emdesign.solvers.layout.turns import pieces
 from emdesign.solvers.line_capacitance import bare_radius
 
 _STRIPS, _STRIPS_OF_PACK = 4, 14  # along the longer side of a flat wire, and of a pack of them
@@ -76,7 +75,7 @@ class Cages:
         targets = np.column_stack([points[:, :3], np.zeros(len(points)), points[:, 3] / math.sqrt(2)])
         lengths = np.linalg.norm(np.roll(self.vertices, -1, axis=2) - self.vertices, axis=-1, keepdims=True)
         found = np.empty((len(points), self.unknowns))
-        for some in pieces(len(points), len(sources), 40_000):
+        for some in pieces(len(points), len(sources)):
             total = cdist(sources, targets[some]).reshape(*lengths.shape[:-1], -1)
             total += np.roll(total, -1, axis=2)
             found[some] = self.gathered(np.log((total + lengths) / (total - lengths)) / lengths).T

@@ -19,8 +19,9 @@ from emdesign.solvers.layout.cages import Cages, Division, cages_of
 from emdesign.solvers.layout.mesh import mesh_of
 from emdesign.solvers.layout.panels import Panels
 
-MOST_UNKNOWNS = 9000
-_SECTORS, _PANELS = 24, 900
+MOST_UNKNOWNS = 9000  # whose dense matrix takes 650 MB
+_SECTORS, _PANELS = 24, 900  # as `mesh_of` takes them: they give a core's capacitance to the plane within 2 %
+_PANEL_LENGTH = 1.3  # of the largest panel, over the root of its area
 _CONDUCTOR = 1e5  # as a susceptibility. A finite one keeps apart the charges on two faces that touch
 
 
@@ -38,7 +39,7 @@ class Charges:
             self._bodies = Bodies(mesh_of(solids, _SECTORS, _PANELS, ends))
             # A segment meets a panel at its middle alone, and so must be no longer than one.
             chords = max(chords, _SECTORS // 4)
-            longest = 1.3 * math.sqrt(self._bodies.panels.areas.max())
+            longest = _PANEL_LENGTH * math.sqrt(self._bodies.panels.areas.max())
         self._cages = list(cages_of(windings, Division(chords, lines, longest)))
         on_wires = sum(each.unknowns for each in self._cages)
         count = on_wires + (len(self._bodies.panels) if self._bodies else 0)

@@ -25,11 +25,12 @@ from emdesign.solvers.ring import choke_of
 
 _CHORDS = (3, 16)  # of a quarter of a round turn: the fewest and the most
 _CLOSE = 0.6  # in diameters of the wire: within this gap its charge crowds so much that it takes twice the lines
-_SLACK, _NON_RECIPROCAL = 0.999, 0.05
+_SLACK = 0.999  # of the capacitance in open space: far from the plane, rounding may leave a little less
+_NON_RECIPROCAL = 0.05  # of what the plane adds: the accuracy that is promised for it
 _CUBIC = 4
 _DIGITS = 12  # of a height in metres and of a direction: poses that agree so far share a solve
 
-_charges = lru_cache(2)(Charges)
+_charges = lru_cache(2)(Charges)  # Each holds a dense matrix of up to 650 MB.
 
 
 def added_capacitance(part: Part, plane: float, varying: bool) -> Array:

@@ -13,15 +13,14 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from emdesign.arrays import Array
+from emdesign.arrays import Array, pieces
 from emdesign.constants import MU0
 from emdesign.errors import SolveError
 from emdesign.solvers.layout.stored import StoredField
-from emdesign.solvers.layout.turns import pieces, potential
+from emdesign.solvers.layout.turns import MIRROR, mirrored, potential, vector_potential
 
-_MIRROR = np.array([1.0, 1.0, -1.0])
 _CLOSEST = 0.3  # in spacings. Only the charges of parts that overlap come closer
-_NUMBERS_AT_ONCE = 400_000
+_NUMBERS_AT_ONCE = 400_000  # of the modes' matrices, which bounds a batch's memory
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class _Places:
         return _Places(self.centres[some], self.frames[some])
 
     def mirrored(self, plane: float) -> "_Places":
-        return _Places(self.centres * _MIRROR + [0, 0, 2 * plane], self.frames * _MIRROR[:, None])
+        return _Places(mirrored(self.centres, plane), self.frames * MIRROR[:, None])
 
     def seen_from(self, other: "_Places") -> "_Places":
         shifts = (self.centres - other.centres)[:, None] @ other.frames
@@ -145,7 +144,7 @@ class _Network:
                 blocks.modes[:, self._modes[first], self._modes[second]] += values[:, rows:, columns:]
 
 
-_network = lru_cache(8)(_Network)
+_network = lru_cache(8)(_Network)  # A search asks for a few sets of frequencies and shapes in turn.
 
 
 class _Blocks:
@@ -171,7 +170,7 @@ def _mutual(first: StoredField, second: StoredField, copies: Sequence[_Places]) 
     own = np.vstack([-2 * first.points.T, np.ones(len(first.points)), np.square(first.points).sum(axis=1)])
     closest = _CLOSEST * min(first.spacing, second.spacing)
     found = []
-    for some in pieces(count, len(first.points) * len(second.points), 50_000):
+    for some in pieces(count, len(first.points) * len(second.points)):
         kernel = 0.0
         for places in copies:
             points = places[some].place(second.points)
@@ -187,11 +186,7 @@ def _neumann(first: StoredField, second: StoredField, places: _Places) -> Array:
     found = np.zeros((len(places), first.windings, second.windings))
     turned = places.frames * np.sign(np.linalg.det(places.frames))[:, None, None]
     for points, elements in (group.quadrature for group in second.filaments):
-        at = places.place(points)
-        potentials = np.zeros((len(at), 3, first.windings))
-        for group in first.filaments:
-            for some in pieces(len(at), group.outlines[..., 0].size, 16_000):
-                potentials[some] += group.vector_potential(at[some])
+        potentials = vector_potential(first.filaments, places.place(points))
         moments = np.tensordot(potentials.reshape(len(places), len(points), 3, -1), elements, axes=(1, 0))
         found += np.einsum("nivjw,nij->nvw", moments, turned)
     return found

@@ -95,8 +95,7 @@ def _bare_points(boxes: Sequence[Box], spacing: float, depth: float) -> list[Arr
     for number, box in enumerate(boxes):
         points = _on_surface(box, spacing)
         for other in (*boxes[:number], *boxes[number + 1 :]):
-            beyond = np.abs(points[:, :2]) - [other.half_length, other.half_width]
-            in_plan = np.hypot(*beyond.clip(0).T) + beyond.max(axis=1).clip(max=0) - other.radius
+            in_plan = -other.depth(points[:, 0] + 1j * points[:, 1])
             in_height = np.maximum(other.bottom - points[:, 2], points[:, 2] - other.top)
             points = points[np.maximum(in_plan, in_height) > -depth - 1e-6 * spacing]
         found.append(points)

@@ -12,9 +12,11 @@ from emdesign.geometries.solids import Extruded, Rectangle, Revolved, Solid
 from emdesign.solvers.layout.layers import MOST_PANELS, SAME, Layers, extruded_layers, revolved_layers
 from emdesign.solvers.layout.symmetry import Symmetry
 
+_OFF_ROUND = 0.37  # Panels tend to lie at round numbers. With this added, rounding sorts those of all copies alike.
+
 
 @dataclass(frozen=True)
-class Mesh:
+class PanelMesh:
     """Each region has nodes of its own, also where it touches another."""
 
     nodes: Array  # (M, 3)
@@ -26,7 +28,7 @@ class Mesh:
     symmetry: Symmetry  # The panels go copy by copy, in the same order within each.
 
 
-def mesh_of(solids: Sequence[Solid], sectors: int, panel_count: int, marks: Sequence[Rectangle] = ()) -> Mesh:
+def mesh_of(solids: Sequence[Solid], sectors: int, panel_count: int, marks: Sequence[Rectangle] = ()) -> PanelMesh:
     """With so many `sectors` round a body of revolution, or about `panel_count` panels on any other.
 
     The panels crowd towards the sides of `marks` as they do towards its edges.
@@ -50,9 +52,8 @@ def mesh_of(solids: Sequence[Solid], sectors: int, panel_count: int, marks: Sequ
     regions = used[panels[:, 0]] // count
 
     symmetry, copy, within = _copies(layers, nodes[panels].mean(axis=1))
-    # Rounded off the round numbers at which panels tend to lie.
-    order = np.lexsort([*np.floor(within.T / SAME / 10 + 0.37), regions, copy])
-    return Mesh(nodes, panels[order], regions[order], edges, network.row // count, network.data, symmetry)
+    order = np.lexsort([*np.floor(within.T / (10 * SAME) + _OFF_ROUND), regions, copy])
+    return PanelMesh(nodes, panels[order], regions[order], edges, network.row // count, network.data, symmetry)
 
 
 def _copies(layers: Layers, points: Array) -> tuple[Symmetry, Array, Array]:

@@ -12,13 +12,13 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from emdesign.arrays import Array
+from emdesign.arrays import Array, pieces
 from emdesign.constants import MU0
 from emdesign.geometries.assembly import Region
 from emdesign.materials import Conductor
 from emdesign.numerics import gauss
 from emdesign.solvers.layout.bodies import Bodies
-from emdesign.solvers.layout.turns import Filaments, pieces
+from emdesign.solvers.layout.turns import Filaments, vector_potential
 
 _WITHIN = 1e-7  # metres: the currents flow this far within the metal, and so on its side of a core that it touches
 _NEARLY_DIRECT = 1e-3  # hertz
@@ -89,12 +89,10 @@ class WireGrid:
     def linkage(self, groups: Sequence[Filaments]) -> Array:
         """(N + G, W): the mutual inductances with windings."""
         steps = self._ends - self._starts
-        along = np.zeros((len(steps), groups[0].currents.shape[1]))
-        for group in groups:
-            for some in pieces(len(steps), group.outlines[..., 0].size, 16_000):
-                for fraction, weight in zip(*gauss(2), strict=True):
-                    potential = group.vector_potential(self._starts[some] + fraction * steps[some])
-                    along[some] += weight * np.einsum("eiw,ei->ew", potential, steps[some])
+        fractions, weights = gauss(2)
+        points = self._starts + fractions[:, None, None] * steps
+        potentials = vector_potential(groups, points.reshape(-1, 3)).reshape(*points.shape, -1)
+        along = np.einsum("q,qeiw,ei->ew", weights, potentials, steps)
         return np.asarray(self._incidence.T @ along)
 
     def potentials(self, points: Array, first_sector: bool = False) -> Array:

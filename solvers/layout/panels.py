@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from emdesign.arrays import Array
+from emdesign.arrays import Array, pieces
 from emdesign.numerics import gauss
-from emdesign.solvers.layout.turns import pieces
 
 # In a panel's reach from its centre: closer, its potential is exact; farther, it is that of four Gauss points.
 # The change is smooth, or the small difference between the two faces of a thin gap would be lost.
@@ -56,7 +55,7 @@ class Panels:
 
     def potentials(self, points: Array) -> Array:
         """(n, N), at the points (n, 3)."""
-        return np.concatenate([self._potentials(points[piece]) for piece in pieces(len(points), len(self), 30_000)])
+        return np.concatenate([self._potentials(points[piece]) for piece in pieces(len(points), len(self))])
 
     def _potentials(self, points: Array) -> Array:
         found = np.zeros((len(points), len(self)))

@@ -4,25 +4,28 @@ Inductances here are over μ0, and so in metres. Shapes: T polygons of V vertice
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from emdesign.arrays import Array
+from emdesign.arrays import Array, pieces
+from emdesign.constants import MU0
 from emdesign.geometries.assembly import Winding
 from emdesign.geometries.turns import CORNERS, CoaxialTurns, Loops, OblongTurns, Row, ToroidalTurns
 from emdesign.geometries.wires import RoundWire, Wire
 from emdesign.numerics import gauss, gauss_panels
 from emdesign.solvers.filaments import equivalent_outlines
+from emdesign.solvers.filaments import vector_potential as of_polygons
 
+MIRROR = np.array([1.0, 1.0, -1.0])  # what a level plane does to a vector
 CIRCLE_VERTICES = 24
 _CORNER_POINTS = 4
 _SHARP = 0.02  # a bend of less than this share of the shorter side takes under 0.04 % of the area: it is a corner
 _PANELS_ROUND = 16  # of four Gauss points, round a polygon: a rectangle 1 mm from another is then right to 0.1 %
+_ANGLES_AT_ONCE = 8000  # a solid angle takes a dozen arrays, which must all stay in the cache
 _SIDES_AT_ONCE = 8  # whose factors are multiplied before the angle is taken: more could overflow
-_TOUCHING = 1e-12  # metres: it keeps the potential finite on a filament itself
 
 
 @dataclass(frozen=True)
@@ -120,31 +123,33 @@ class Filaments:
             elements.append((weights * steps[:, side])[..., None] * self.currents[:, None])
         return np.concatenate(points).reshape(-1, 3), np.concatenate(elements).reshape(-1, *elements[0].shape[2:])
 
-    def vector_potential(self, points: Array) -> Array:
-        """(n, 3, W): A / μ0 at the points (n, 3)."""
-        steps = np.roll(self.vertices, -1, axis=1) - self.vertices
-        lengths = np.linalg.norm(steps, axis=-1, keepdims=True)
-        offsets = (points[:, axis] - self.vertices[..., axis, None] for axis in range(3))
-        to_starts = np.sqrt(sum(each * each for each in offsets))
-        detour = to_starts + np.roll(to_starts, -1, axis=1) - lengths
-        integrals = np.log1p(2 * lengths / np.maximum(detour, _TOUCHING))
-        elements = (steps / lengths)[..., None] * self.currents[:, None, None]
-        return np.tensordot(integrals, elements, axes=((0, 1), (0, 1))) / (4 * math.pi)
-
 
 def potential(groups: Sequence[Filaments], points: Array) -> Array:
-    """(n, W): the windings' scalar potential at the points (n, 3), in pieces that stay in the cache."""
+    """(n, W): the windings' scalar potential at the points (n, 3)."""
     total = np.zeros((len(points), groups[0].currents.shape[1]))
     for group in groups:
-        for piece in pieces(len(points), len(group.centres)):
+        for piece in pieces(len(points), len(group.centres), _ANGLES_AT_ONCE):
             total[piece] += group.potentials(points[piece]).T @ group.currents
     return total
 
 
-def pieces(count: int, cost: int, at_once: int = 8000) -> Iterator[slice]:
-    """Slices of `count` items that take `cost` numbers each, with about so many numbers `at_once` in each."""
-    size = max(1, at_once // cost)
-    return (slice(first, first + size) for first in range(0, count, size))
+def magnetomotive_forces(groups: Sequence[Filaments], points: Array, paths: Array) -> Array:
+    """(m, W): ∫ H·dl along straight `paths` (m, 2) between the points (n, 3)."""
+    total = np.zeros((len(paths), groups[0].currents.shape[1]))
+    for group in groups:
+        for some in pieces(len(group.centres), len(points)):
+            total += group.take(some).magnetomotive_forces(points, paths)
+    return total
+
+
+def vector_potential(groups: Sequence[Filaments], points: Array) -> Array:
+    """(n, 3, W): A / μ0 at the points (n, 3)."""
+    return np.asarray(sum(of_polygons(group.vertices, group.currents, points) for group in groups)) / MU0
+
+
+def mirrored(points: Array, plane: float) -> Array:
+    """The images (n, 3) of `points` in the plane z = `plane`."""
+    return points * MIRROR + [0, 0, 2 * plane]
 
 
 def filaments(windings: Sequence[Winding], spacing: float = 0.0, sectors: int = 0, leg: float = 0.0) -> list[Filaments]:

@@ -17,7 +17,8 @@ from emdesign.errors import BuildError
 from emdesign.solvers.fe3d.domain import Domain, MeshedCore
 from emdesign.solvers.fe3d.elements import Elements
 from emdesign.solvers.fe3d.multigrid import Multigrid, linear_interpolation
-from emdesign.solvers.layout.fe3d.wires import PlacedWires, mirrored
+from emdesign.solvers.layout.fe3d.wires import PlacedWires
+from emdesign.solvers.layout.turns import mirrored
 
 _ANCHOR = 1e-12  # of the matrix's diagonal: it fixes the constant that each separate piece's potential is free to have
 _TOLERANCE = 1e-6  # of the fit: its error's energy stays negligible when it is multiplied by μr = 100,000

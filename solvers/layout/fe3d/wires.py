@@ -12,18 +12,10 @@ from emdesign.arrays import Array
 from emdesign.geometries.assembly import Part
 from emdesign.geometries.turns import ToroidalTurns
 from emdesign.solvers.filaments import magnetic_field
-from emdesign.solvers.layout.turns import filaments, pieces, potential
+from emdesign.solvers.layout.turns import MIRROR, filaments, magnetomotive_forces, mirrored, potential, vector_potential
 
 # More turns than these act as so many: round a ring, and along the greater of a part's radius and its height.
 _SECTORS, _ALONG = 64, 24
-_MIRROR = np.array([1, 1, -1])
-# Of points times filaments, and of points times filaments' sides. Their arrays then stay in the cache.
-_POINTS_AT_ONCE, _PAIRS_AT_ONCE = 30_000, 16_000
-
-
-def mirrored(points: Array, plane: float) -> Array:
-    """The images (n, 3) of `points` in the plane z = `plane`."""
-    return points * _MIRROR + [0, 0, 2 * plane]
 
 
 class PlacedWires:
@@ -48,21 +40,12 @@ class PlacedWires:
 
     def magnetomotive_forces(self, points: Array, paths: Array) -> Array:
         """(m, W): ∫ H·dl along straight `paths` (m, 2) between the `points`."""
-        own = self._own(points)
-        total = np.zeros((len(paths), len(self.part.windings)))
-        for group in self._groups:
-            for some in pieces(len(group.centres), len(points), _POINTS_AT_ONCE):
-                total += group.take(some).magnetomotive_forces(own, paths)
-        return total
+        return magnetomotive_forces(self._groups, self._own(points), paths)
 
     def linkage(self, points: Array, elements: Array) -> Array:
         """(W, V): Neumann's integral over μ0 with the current `elements` (n, 3, V) at `points`."""
-        own_points, own_elements = self._own(points), self.part.pose.frame.T @ elements
-        total = np.zeros((len(self.part.windings), elements.shape[-1]))
-        for group in self._groups:
-            for piece in pieces(len(points), group.vertices[..., 0].size, _PAIRS_AT_ONCE):
-                total += np.tensordot(group.vector_potential(own_points[piece]), own_elements[piece], ((0, 1), (0, 1)))
-        return total
+        potentials = vector_potential(self._groups, self._own(points))
+        return np.tensordot(potentials, self.part.pose.frame.T @ elements, ((0, 1), (0, 1)))
 
     def field(self, currents: Array, points: Array) -> Array:
         """(n, 3): H of the `currents` (W,)."""
@@ -79,5 +62,5 @@ def in_air(wires: Sequence[PlacedWires], rows: Sequence[slice], plane: float | N
         if a != b:
             block += first.linkage(second.points, second.elements)
         if plane is not None:
-            block -= first.linkage(mirrored(second.points, plane), _MIRROR[:, None] * second.elements)
+            block -= first.linkage(mirrored(second.points, plane), MIRROR[:, None] * second.elements)
     return np.triu(permeance) + np.triu(permeance, 1).T
