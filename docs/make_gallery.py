@@ -116,50 +116,65 @@ CHAPTERS = {
         Exhibit(
             "emc_filter",
             "A choke's dimensions are tuned for an S-parameter.",
-            ("S22", MAP),
+            ("S22", "Scc21"),
         ),
     ],
 }
 
 
-def strip(result: Result, wanted: tuple[str, ...]) -> Image.Image:
-    """The first of the report's pictures that has each of the `wanted` words in its caption, side by side."""
+# For the README: the first picture of each of these studies.
+OVERVIEW = ("buck_catalogue", "gapped_inductor", "offline_filter", "filter_layout")
+
+
+def panels(result: Result, wanted: tuple[str, ...]) -> list[Image.Image]:
+    """For each of the `wanted` words, the first of the report's pictures that has them in its caption."""
     sections = subject_sections(result.evaluation(), result)
     pictures = [item for section in sections for item in section.items if isinstance(item, Picture)]
     pictures += objective_map(result)
-    panels = []
+    found = []
     for words in wanted:
         figure = next(picture.figure for picture in pictures if words in picture.caption)
         figure.savefig(file := io.BytesIO(), format="png", dpi=HEIGHT / figure.get_figheight())
-        panels.append(Image.open(file))
-    whole, left = Image.new("RGB", (sum(panel.width for panel in panels), HEIGHT), "white"), 0
-    for panel in panels:
-        whole.paste(panel, (left, 0))
-        left += panel.width
-    return whole.quantize(dither=Image.Dither.NONE)
+        found.append(Image.open(file))
+    return found
 
 
-def section(exhibit: Exhibit) -> str:
-    result = load_study(exhibit.study).run()
-    headline, image = Headline.of(result), f"images/gallery/{exhibit.study}.png"
-    with styled():
-        strip(result, exhibit.pictures).save(DOCS / image, optimize=True)
+def save_side_by_side(images: list[Image.Image], path: Path) -> None:
+    whole, left = Image.new("RGB", (sum(image.width for image in images), HEIGHT), "white"), 0
+    for image in images:
+        whole.paste(image, (left, 0))
+        left += image.width
+    whole.quantize(dither=Image.Dither.NONE).save(path, optimize=True)
+
+
+def section(exhibit: Exhibit, result: Result) -> str:
+    headline = Headline.of(result)
     chosen = ", ".join(f"{name} = {value}" for name, value in headline.chosen)
     design = headline.summary if "shape" in result.design else f"{chosen}."
     rows = [f"| {name} | {value} | {asked} |" for name, value, asked, _ in headline.deciding]
     parts = [
         f"### `{exhibit.study}`",
         f"**{result.study.title}.** {exhibit.text}",
-        f"![From the report of {exhibit.study}]({image})",
+        f"![From the report of {exhibit.study}](images/gallery/{exhibit.study}.png)",
         f"The answer: {design}",
         "\n".join([f"| On `{headline.model}` | It has | The study asks for |", "|---|---|---|", *rows]),
     ]
     return "\n\n".join(parts)
 
 
-if __name__ == "__main__":
-    (DOCS / "images/gallery").mkdir(exist_ok=True)
-    page = [INTRODUCTION.rstrip()]
+def main() -> None:
+    page, drawn = [INTRODUCTION.rstrip()], {}
     for title, exhibits in CHAPTERS.items():
-        page += [f"## {title}", *map(section, exhibits)]
+        page.append(f"## {title}")
+        for exhibit in exhibits:
+            result = load_study(exhibit.study).run()
+            page.append(section(exhibit, result))
+            drawn[exhibit.study] = panels(result, exhibit.pictures)
+            save_side_by_side(drawn[exhibit.study], DOCS / f"images/gallery/{exhibit.study}.png")
+    save_side_by_side([drawn[study][0] for study in OVERVIEW], DOCS / "images/overview.png")
     (DOCS / "gallery.md").write_text("\n\n".join(page) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    with styled():
+        main()
