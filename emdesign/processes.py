@@ -3,6 +3,7 @@
 Studies and `emdesign.minimize` both solve through a `WorkerPool`.
 """
 
+import atexit
 import faulthandler
 import os
 import threading
@@ -139,6 +140,10 @@ def _lone_worker() -> Any:
 
     one_thread = dict.fromkeys(ParallelBackendBase.MAX_NUM_THREADS_VARS, "1")
     return ProcessPoolExecutor(1, timeout=_IDLE, initializer=_follow, initargs=(os.getpid(),), env=one_thread)
+
+
+# loky logs the end of an executor, which fails once the interpreter has begun to clear its modules.
+atexit.register(_lone_worker.cache_clear)
 
 
 def _in_worker(work: Callable[[Any], Any], number: int, batch: Sequence[Any], limit: float | None) -> tuple[int, Any]:
