@@ -1,6 +1,5 @@
 """Redraws the pictures beside this file: the dimensioned drawings, and those of reports, which need Chromium."""
 
-import io
 import subprocess
 import tempfile
 from pathlib import Path
@@ -16,8 +15,6 @@ from emdesign.geometries import Choke, ChokePair, CoreSet, Solenoid
 from emdesign.geometries.catalogue import core_shape
 from emdesign.materials import Core
 from emdesign.report.drawing import CORE_FILL, WIRE_FILL, outline
-from emdesign.report.fields import field_pictures
-from emdesign.report.objective_map import objective_map
 from emdesign.report.page import BLUE, Picture, styled
 
 Point = tuple[float, float]
@@ -157,16 +154,6 @@ def flow() -> Axes:
     return axes
 
 
-def report_strip() -> Image.Image:
-    """Two pictures of the solenoid study's report, side by side."""
-    result = load_study("solenoid").run()
-    panels = []
-    for picture in (field_pictures(result.evaluation().operation)[1], *objective_map(result)):
-        picture.figure.savefig(file := io.BytesIO(), format="png", dpi=112)
-        panels.append(np.asarray(Image.open(file).convert("RGB")))
-    return Image.fromarray(np.hstack(panels))
-
-
 def photograph(page: Path, name: str, width: int, height: int) -> None:
     """The top of a page. Its content policy allows it no script and no request."""
     target = Path(__file__).with_name(name)
@@ -189,7 +176,6 @@ def pages() -> None:
 if __name__ == "__main__":
     pages()
     with styled():
-        report_strip().save(Path(__file__).with_name("report.png"), optimize=True)
         for draw in (solenoid, choke, choke_pair, core_set, flow):
             Path(__file__).with_name(f"{draw.__name__}.svg").write_text(
                 Picture(draw().figure, "").svg, encoding="utf-8"
