@@ -1,6 +1,7 @@
 """A function that takes its process down, or never returns, costs one design."""
 
 import os
+import subprocess
 import sys
 import time
 
@@ -52,3 +53,9 @@ def test_a_studys_function_does_not_end_the_driver_on_a_lone_design():
 
     table = emdesign.load_study("solenoid").sweep([{"wire_radius": 1e-3, "coil_radius": 6e-3}], model=crashing, jobs=2)
     assert "crashed" in table["failure"].item()
+
+
+def test_a_program_with_one_worker_ends_without_a_word():
+    script = "import emdesign; emdesign.minimize(lambda x: x[0], [(0, 1)], budget=2, time_limit=60)"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert done.stderr == ""
