@@ -327,3 +327,11 @@ def test_a_biased_core_couples_as_its_solved_curve_says(load, regions, bias):
     found = load("a b", parts, operating_point=point).evaluate("fe2d:coarse").metrics["L_P_mutual_inductance"]
     assert not 0.5 < biased / unbiased < 2
     assert found == pytest.approx(biased, rel=0.35)
+
+
+def test_to_place_a_pair_of_chokes_does_not_count_their_coupling_twice(load, choke):
+    pair = choke | {"kind": "choke_pair", "nodes": "a m c n m b n d", "distance": "40 mm", "angle": "0 deg"}
+    parts = {"P": pair, "C": X | {"nodes": "b d"}}
+    far_apart = {"P": pair | at(0, 0), "C": parts["C"] | at(0, 9000)}
+    unplaced, placed = (load("a b c d", each).evaluate("analytic").scattering(1e6) for each in (parts, far_apart))
+    np.testing.assert_allclose(placed, unplaced, atol=1e-6)
