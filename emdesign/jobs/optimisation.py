@@ -240,6 +240,7 @@ class StudySearch:
             self.solve(rank, history.designs[rows])
         if self.options.progress:
             counts = ", ".join(f"{count} {name}" for name, count in self.solving.evaluations.items())
+            counts = counts or "stored solves"
             best, objective = history.best(last), self.study.objectives[0]
             if best is not None and history.violations[best] == 0:
                 value = units.show(objective.sign * history.objectives[best, 0], objective.expression.unit, 5)
