@@ -20,6 +20,7 @@ from emdesign.errors import SolveError
 
 LIBRARIES = "libglu1-mesa libgl1 libxrender1 libxcursor1 libxft2 libxinerama1 libgomp1"
 QUIET = {"General.Terminal": 0, "General.NumThreads": 1, "General.AbortOnError": 2}
+TRIANGLE, TETRAHEDRON, QUADRATIC_TRIANGLE = 2, 4, 9  # gmsh's types of element
 
 _INSTALL = (
     "this needs gmsh to make a mesh, and gmsh is not installed. Run: pip install gmsh. "

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import ndimage
-from scipy.sparse import coo_array
+from scipy.sparse import csr_array
 
 from emdesign.arrays import Array
 from emdesign.geometries import Assembly, Part
@@ -45,25 +45,39 @@ class CoreSections:
             return
         self._probes = Probes(space, np.concatenate([points.reshape(-1, 3) for _, points, _, _ in patches]))
         self._normals = np.concatenate([normals.reshape(-1, 3) for _, _, normals, _ in patches])
-        # A plane may cut several legs, and each is a section of its own.
-        start, columns, weights, bodies = 0, [], [], []
-        for body, _, _, areas in patches:
-            pieces, count = ndimage.label(self._probes.bodies[start : start + areas.size].reshape(areas.shape) == body)
-            for piece in range(1, count + 1):
-                if len(own := np.flatnonzero(pieces == piece)) >= _FEWEST:
-                    columns.append(start + own)
-                    weights.append(areas.ravel()[own] / areas.ravel()[own].sum())
-                    bodies.append(body)
-            start += areas.size
-        rows = np.repeat(np.arange(len(columns)), [len(each) for each in columns])
-        self._means = coo_array((np.concatenate(weights), (rows, np.concatenate(columns))), (len(columns), start))
-        self.bodies = np.array(bodies)
+        self.bodies, self._means = _sections([(body, areas) for body, _, _, areas in patches], self._probes.bodies)
 
     def field_strength(self, fields: Array) -> Array:
         """(S, B): the mean of H across each section, for real `fields` (N, B)."""
         if not len(self.bodies):
             return np.zeros((0, fields.shape[1]))
-        return self._means.tocsr() @ np.einsum("nk,nkb->nb", self._normals, self._probes.field_strength(fields))
+        across = np.einsum("nk,nkb->nb", self._normals, self._probes.field_strength(fields))
+        return self._means @ across
+
+
+def _sections(patches: list[tuple[int, Array]], found: Array) -> tuple[Array, csr_array]:
+    """The body (S,) of each section, and the matrix (S, n) that takes means over them.
+
+    Args:
+        patches: The body that each is meant to cross, and its areas (a, b).
+        found: (n,), the body at each of their points, patch by patch.
+    """
+    start, columns, weights, bodies = 0, [], [], []
+    for body, areas in patches:
+        is_within = found[start : start + areas.size] == body
+        # A plane may cut several legs, and each is a section of its own.
+        pieces, count = ndimage.label(is_within.reshape(areas.shape))
+        for piece in range(1, count + 1):
+            own = np.flatnonzero(pieces == piece)
+            if len(own) >= _FEWEST:
+                own_areas = areas.ravel()[own]
+                columns.append(start + own)
+                weights.append(own_areas / own_areas.sum())
+                bodies.append(body)
+        start += areas.size
+    row_starts = np.cumsum([0, *map(len, columns)])
+    entries = np.concatenate(weights), np.concatenate(columns), row_starts
+    return np.array(bodies), csr_array(entries, (len(bodies), len(found)))
 
 
 def _patches(solid: Solid, part: Part) -> Iterator[Patch]:
@@ -92,15 +106,18 @@ def _discs_and_cylinders(solid: Revolved) -> Iterator[Patch]:
 
     starts, ends, _ = Tiling([solid.rectangles]).crossings(_levels(solid.extent.bottom, solid.extent.top), False)
     for start, end in zip(starts, ends, strict=True):
-        line, normal = start + (end - start) * shares, 1j * np.sign([end - start])
-        yield revolved(line), revolved(normal), np.outer(line.real * weights, np.ones(_ROUND))
+        line = start + (end - start) * shares
+        normal = 1j * np.sign([end - start])
+        areas = np.outer(line.real * weights, np.ones(_ROUND))
+        yield revolved(line), revolved(normal), areas
 
 
 def _planes(box: Array) -> Iterator[Patch]:
     """Across each axis of a `box` (2, 3), by its lowest and highest corner."""
     for axis, normal in enumerate(np.eye(3)):
         lines = [_levels(box[0, each], box[1, each], _LEVELS if each == axis else _GRID) for each in range(3)]
-        for points in np.moveaxis(np.stack(np.meshgrid(*lines, indexing="ij"), -1), axis, 0):
+        grid = np.stack(np.meshgrid(*lines, indexing="ij"), -1)
+        for points in np.moveaxis(grid, axis, 0):
             yield points, normal, np.ones(points.shape[:2])
 
 

@@ -1,6 +1,7 @@
 """Bend the edges within the air and the regions, so that they follow the curved surfaces next to them."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from scipy.sparse import coo_array, diags_array
@@ -14,7 +15,8 @@ from emdesign.solvers.ngsolve.tetrahedra import EDGES, Tetrahedra, find
 SOUND = 0.05  # the least Jacobian of a curved cell, over that of the straight one
 _PROBES = 0.08 + 0.68 * np.eye(4)  # barycentric: the outermost points of the quadrature rules
 _ROUNDS, _STIFFER = 6, 6.0  # A cell that folds is made stiffer, and the bulges are spread anew.
-_FLATTER, _MOST_FLATTENINGS = 0.7, 40
+_FLATTER, _MOST_FLATTENINGS = 0.7, 40  # together, a bulge goes to a millionth
+_SPREADING = {"rtol": 1e-5, "maxiter": 400}  # It need not be exact, since every cell is checked afterwards.
 
 
 def curved(mesh: Tetrahedra, cell: Cell) -> Tetrahedra:
@@ -25,9 +27,11 @@ def curved(mesh: Tetrahedra, cell: Cell) -> Tetrahedra:
     bulges = np.nan_to_num(mesh.bulges)
     slopes = barycentric_slopes(mesh.points[mesh.cells])
     is_soft = is_free[edges].any(axis=(1, 2))
-    stiffness, weights = _stiffness(slopes[is_soft]), np.ones(len(edges))
+    stiffness = _stiffness(slopes[is_soft])
+    weights = np.ones(len(edges))
     for _ in range(_ROUNDS):
-        bulges = _spread(bulges, is_free, edges[is_soft], weights[is_soft, None, None] * stiffness)
+        weighted = weights[is_soft, None, None] * stiffness
+        bulges = _spread(bulges, is_free, edges[is_soft], weighted)
         folds = soundness(slopes, bulges[edges]) < SOUND
         if not folds.any():
             break
@@ -56,24 +60,31 @@ def soundness(slopes: Array, bulges: Array) -> Array:
     least = np.full(len(slopes), np.inf)
     for probe in _PROBES:
         bubbles = 4 * (probe[a, None] * slopes[:, b] + probe[b, None] * slopes[:, a])
-        least = np.minimum(least, np.linalg.det(np.eye(3) + bulges.mT @ bubbles))
+        jacobians = np.eye(3) + bulges.mT @ bubbles
+        least = np.minimum(least, np.linalg.det(jacobians))
     return least
 
 
 def _stiffness(slopes: Array) -> Array:
     """(n, 6, 6): the mean of ∇(λa·λb)·∇(λc·λd) over each cell."""
-    products, means = slopes @ slopes.mT, (1 + np.eye(4)) / 20
-    orders = (EDGES.T, EDGES.T[::-1])
-    return np.sum([means[a[:, None], c] * products[:, b[:, None], d] for a, b in orders for c, d in orders], axis=0)
+    products = slopes @ slopes.mT
+    means = (1 + np.eye(4)) / 20  # of λa·λc
+    stiffness = np.zeros((len(slopes), 6, 6))
+    for (a, b), (c, d) in product((EDGES.T, EDGES.T[::-1]), repeat=2):
+        stiffness += means[a[:, None], c] * products[:, b[:, None], d]
+    return stiffness
 
 
 def _spread(bulges: Array, is_free: Array, edges: Array, stiffness: Array) -> Array:
+    """The free `bulges` that store the least energy in cells with these `edges` (n, 6) and `stiffness` (n, 6, 6)."""
     rows, columns = np.broadcast_arrays(edges[:, :, None], edges[:, None])
-    matrix = coo_array((stiffness.ravel(), (rows.ravel(), columns.ravel())), (len(bulges),) * 2).tocsr()
+    entries = stiffness.ravel(), (rows.ravel(), columns.ravel())
+    matrix = coo_array(entries, (len(bulges), len(bulges))).tocsr()
     spread = bulges.copy()
     for axis, free in enumerate(is_free.T):
         scale = diags_array(matrix.diagonal()[free] ** -0.5)
         load = -scale @ (matrix[free] @ bulges[:, axis])
-        change, _ = cg(scale @ matrix[free][:, free] @ scale, load, rtol=1e-5, maxiter=400)
+        scaled = scale @ matrix[free][:, free] @ scale
+        change, _ = cg(scaled, load, **_SPREADING)
         spread[free, axis] += scale @ change
     return spread

@@ -1,7 +1,6 @@
 """A solved field at points, in the cores, and in each turn."""
 
 import math
-from collections.abc import Iterator
 
 import ngsolve as ng
 import numpy as np
@@ -12,6 +11,7 @@ from emdesign.solvers.ngsolve.space import FieldSpace
 from emdesign.solvers.ngsolve.tetrahedra import SAME
 
 _UNBENDINGS = 3  # steps from a point in the curved mesh to the same point in the straight one, which NGSolve searches
+_INSET = 1e3 * SAME  # from the cell's walls, since a wedge has no width on its axis
 
 
 class Probes:
@@ -24,12 +24,12 @@ class Probes:
     def __init__(self, space: FieldSpace, points: Array) -> None:
         self._space, mesh = space, space.mesh
         wanted, self._maps = mesh.cell.folded(points / mesh.unit)
-        # A wedge has no width on its axis.
-        low, high = mesh.cell.low + 1e3 * SAME, mesh.cell.high - 1e3 * SAME
+        low, high = mesh.cell.low + _INSET, mesh.cell.high - _INSET
+        is_curved = np.array([True, not mesh.cell.is_wedge, True])
         straight = wanted.clip(low, high)
         for _ in range(_UNBENDINGS):
             shifts = space.shift(space.grid(*straight.T.copy()))
-            straight = (wanted - shifts * [1, not mesh.cell.is_wedge, 1]).clip(low, high)
+            straight = (wanted - shifts * is_curved).clip(low, high)
         self._places = space.grid(*straight.T.copy())
         bodies = np.sort(mesh.tetrahedra.bodies)[self._places["nr"]]
         self.bodies = np.where(mesh.cell.holds(wanted), bodies, -1)
@@ -51,25 +51,24 @@ def squares_in(space: FieldSpace, field: Array, body: int) -> tuple[Array, Array
     """At the quadrature points (cells, Q) of a body, in SI units: the volume of each, |H|² and |curl H|²."""
     unit, shape = space.mesh.unit, (-1, len(space.rule.weights))
     places = space.grid.MapToAllElements(space.rule, space.region([body]))
-    volumes = abs(ng.Det(ng.specialcf.JacobianMatrix(3))(places)).reshape(shape) * list(space.rule.weights)
-
-    def squares() -> Iterator[Array]:
-        for real, imaginary in zip(space.function(field.real), space.function(field.imag), strict=True):
-            yield (real * real + imaginary * imaginary)(places).reshape(shape)
-
-    strength, current = squares()
+    jacobians = ng.Det(ng.specialcf.JacobianMatrix(3))(places).reshape(shape)
+    volumes = abs(jacobians) * list(space.rule.weights)
+    parts = zip(space.function(field.real), space.function(field.imag), strict=True)
+    strength, current = ((real * real + imaginary * imaginary)(places).reshape(shape) for real, imaginary in parts)
     return volumes * unit**3, strength / unit**2, current / unit**4
 
 
 def by_turn(space: FieldSpace, in_cells: Array, body: int, count: int) -> Array:
     """(T,): the sums over each whole loop, of what each cell of a winding's `body` holds. Other loops get 0."""
-    mesh = space.mesh
-    sums = np.bincount(mesh.tetrahedra.turns[mesh.tetrahedra.bodies == body], in_cells, count)
-    if not any(mesh.cell.parities):
-        return mesh.cell.copies * sums
+    mesh, cell = space.mesh, space.mesh.cell
+    turns = mesh.tetrahedra.turns[mesh.tetrahedra.bodies == body]
+    sums = np.bincount(turns, in_cells, count)
+    if not any(cell.parities):
+        return cell.copies * sums
     # Loops that are each other's mirror images share what one of them has within the cell.
-    centres = np.array([tube.path.origins[:-1].mean(axis=0) for tube in mesh.tubes]) / mesh.unit
-    reaches = [np.linalg.norm(np.ptp(tube.path.origins, axis=0)) / mesh.unit for tube in mesh.tubes]
-    keys = np.column_stack([mesh.cell.folded(centres)[0], reaches])
+    lines = [tube.path.origins / mesh.unit for tube in mesh.tubes]
+    centres, _ = cell.folded(np.array([line[:-1].mean(axis=0) for line in lines]))
+    diagonals = [np.linalg.norm(np.ptp(line, axis=0)) for line in lines]
+    keys = np.column_stack([centres, diagonals])
     are_images = abs(keys[:, None] - keys).max(axis=-1) < math.sqrt(SAME)
-    return mesh.cell.copies * (are_images @ sums) / are_images.sum(axis=1)
+    return cell.copies * (are_images @ sums) / are_images.sum(axis=1)

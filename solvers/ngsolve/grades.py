@@ -7,7 +7,7 @@ from emdesign.solvers.model import Resolution
 
 
 @dataclass(frozen=True)
-class Grade:
+class MeshGrade:
     order: int  # of the scalar potential
     edge_order: int  # of the edge elements in conductors. The current density's degree is one less.
     round_wire: int  # elements round a wire, a multiple of 4
@@ -19,19 +19,21 @@ class Grade:
     growth: float  # of the size of elements, with the distance from a region's edges
 
 
-IN_SPACE: dict[Resolution, Grade] = {
-    "coarse": Grade(2, 2, 8, 12, math.pi / 4, 1.3, 3.5, 0.55, 0.8),
-    "normal": Grade(3, 2, 8, 20, math.pi / 4, 0.8, 3.2, 0.25, 0.65),
-    "fine": Grade(3, 3, 12, 28, math.pi / 6, 1.2, 3.2, 0.18, 0.55),
+IN_SPACE: dict[Resolution, MeshGrade] = {
+    "coarse": MeshGrade(2, 2, 8, 12, math.pi / 4, 1.3, 3.5, 0.55, 0.8),
+    "normal": MeshGrade(3, 2, 8, 20, math.pi / 4, 0.8, 3.2, 0.25, 0.65),
+    "fine": MeshGrade(3, 3, 12, 28, math.pi / 6, 1.2, 3.2, 0.18, 0.55),
 }
 # A body of revolution needs one layer of elements round its axis, and can afford more in its section.
-IN_A_WEDGE: dict[Resolution, Grade] = {
-    "coarse": Grade(2, 2, 8, 1, math.pi / 4, 1.0, 3.2, 0.3, 0.6),
-    "normal": Grade(3, 2, 12, 1, math.pi / 4, 0.6, 2.6, 0.15, 0.5),
-    "fine": Grade(4, 3, 16, 1, math.pi / 4, 0.8, 2.6, 0.08, 0.4),
+IN_A_WEDGE: dict[Resolution, MeshGrade] = {
+    "coarse": MeshGrade(2, 2, 8, 1, math.pi / 4, 1.0, 3.2, 0.3, 0.6),
+    "normal": MeshGrade(3, 2, 12, 1, math.pi / 4, 0.6, 2.6, 0.15, 0.5),
+    "fine": MeshGrade(4, 3, 16, 1, math.pi / 4, 0.8, 2.6, 0.08, 0.4),
 }
 
 _SPENT = 2.5  # skin depths, beneath which less than 1 % of the loss arises
+# A last floor is added at the deepest place if the next would have been that near, and the last is that far above.
+_NEAR, _FAR_ABOVE = 1.5, 1.7
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Skin:
     least: float = math.inf
     greatest: float = math.inf
 
-    def layers(self, grade: Grade, deepest: float) -> list[float]:
+    def layers(self, grade: MeshGrade, deepest: float) -> list[float]:
         """The depths of the floors of layers of elements that resolve it, none of them beneath `deepest`."""
         depths: list[float] = []
         depth = grade.first_layer * self.least
@@ -50,6 +52,7 @@ class Skin:
             if depth > _SPENT * self.greatest:
                 return depths
             depth *= grade.layer_ratio
-        # What is left is halved, unless the next floor would have been near the middle anyway.
-        above = depths[-1] if depths else 0.0
-        return [*depths, deepest] if depth < 1.5 * deepest and deepest > 1.7 * above else depths
+        last = depths[-1] if depths else 0.0
+        if depth < _NEAR * deepest and deepest > _FAR_ABOVE * last:
+            depths.append(deepest)
+        return depths

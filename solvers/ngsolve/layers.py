@@ -3,18 +3,29 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import coo_array, diags_array
+from scipy.sparse import diags_array
 from scipy.sparse.linalg import spsolve
 
 from emdesign.arrays import Array
 from emdesign.errors import SolveError
 from emdesign.solvers.ngsolve.curving import SOUND, barycentric_slopes, soundness
 from emdesign.solvers.ngsolve.symmetry import Cell
-from emdesign.solvers.ngsolve.tetrahedra import EDGES, FACES, NO_TURN, Tetrahedra, distinct, split_prisms, unshared
+from emdesign.solvers.ngsolve.tetrahedra import (
+    EDGES,
+    FACES,
+    NO_TURN,
+    Tetrahedra,
+    distinct,
+    graph_of,
+    signed_volumes,
+    split_prisms,
+    unshared,
+)
 
 DEEPEST = 0.3  # of a region's thickness: the last layer's floor, which leaves room for those from its other side
 _SMOOTHING = 0.02  # Faces that meet at less than about twice the root of this, in radians, count as one smooth face.
-_SHALLOWER, _MOST_TRIES = 0.7, 40
+_SHALLOWER, _MOST_TRIES = 0.7, 40  # together, a depth goes to a millionth
+_SLIGHT = 1e-4  # of the depths: layers that cannot fold, and show which way round each cell should be
 _SQUEEZED = 0.02  # the least volume of a cell, over what it has with layers of no depth
 
 
@@ -33,10 +44,10 @@ def with_layers(mesh: Tetrahedra, body: int, depths: list[float], cell: Cell) ->
     inward = _inward(triangles, normals, is_held)[surface]
 
     # Each point of the surface has a copy on each floor. The body's own cells hang on the last.
-    count = len(mesh.points)
-    copies = np.tile(np.arange(count), (len(depths) + 1, 1))
-    copies[1:, surface] = count + np.arange(len(depths) * len(surface)).reshape(len(depths), -1)
-    parents = np.append(np.arange(count), np.tile(surface, len(depths)))
+    count, floors = len(mesh.points), len(depths)
+    copies = np.tile(np.arange(count), (floors + 1, 1))
+    copies[1:, surface] = count + np.arange(floors * len(surface)).reshape(floors, -1)
+    parents = np.append(np.arange(count), np.tile(surface, floors))
     layers = split_prisms(copies[:-1, triangles], copies[1:, triangles]).reshape(-1, 4)
     cells = np.vstack([copies[-1, own], layers])
     bulges = mesh.bulges_of(parents[cells[:, EDGES]])
@@ -44,19 +55,21 @@ def with_layers(mesh: Tetrahedra, body: int, depths: list[float], cell: Cell) ->
     def moved(shares: Array) -> Array:
         shifts = np.zeros((count, 3))
         shifts[surface] = depths[-1] * shares[:, None] * inward
-        floors = [mesh.points[surface] + depth / depths[-1] * shifts[surface] for depth in depths]
-        return np.vstack([mesh.points + _carried_along(shifts, own, surface) * ~is_held, *floors])
+        copied = [mesh.points[surface] + depth / depths[-1] * shifts[surface] for depth in depths]
+        carried = _carried_along(shifts, own, surface) * ~is_held
+        return np.vstack([mesh.points + carried, *copied])
 
     shares = np.ones(len(surface))
-    slight = 1e-4
-    expected = _volumes(moved(slight * shares)[cells])
+    expected = signed_volumes(moved(_SLIGHT * shares)[cells])
     for _ in range(_MOST_TRIES):
         corners = moved(shares)[cells]
-        fails = _volumes(corners) / expected < _SQUEEZED
-        fails[~fails] = soundness(barycentric_slopes(corners[~fails]), bulges[~fails]) < SOUND / 2
+        fails = signed_volumes(corners) / expected < _SQUEEZED
+        slopes = barycentric_slopes(corners[~fails])
+        fails[~fails] = soundness(slopes, bulges[~fails]) < SOUND / 2
         if not fails.any():
             break
-        shares[np.isin(surface, _near(parents[cells[fails]], own))] *= _SHALLOWER
+        near = _near(parents[cells[fails]], own)
+        shares[np.isin(surface, near)] *= _SHALLOWER
     else:
         raise SolveError("a metal region's surface is too intricate for its skin depth. Try another resolution.")
     return replace(
@@ -68,11 +81,6 @@ def with_layers(mesh: Tetrahedra, body: int, depths: list[float], cell: Cell) ->
         edges=np.vstack([cells[:, EDGES].reshape(-1, 2), mesh.edges]),
         bulges=np.vstack([bulges.reshape(-1, 3), mesh.bulges]),
     )
-
-
-def _volumes(corners: Array) -> Array:
-    """Six times as much, with a sign."""
-    return np.linalg.det(corners[:, 1:] - corners[:, :1])
 
 
 def _near(failed: Array, cells: Array) -> Array:
@@ -90,12 +98,17 @@ def _surface(points: Array, cells: Array, cell: Cell) -> tuple[Array, Array]:
 
 def _inward(triangles: Array, normals: Array, is_held: Array) -> Array:
     """(N, 3): the least step d from each point with n·d = 1 for all its faces, as nearly as that can be had."""
-    squares, sums = np.zeros((len(is_held), 3, 3)), np.zeros((len(is_held), 3))
-    np.add.at(squares, triangles, (normals[:, :, None] * normals[:, None])[:, None])
+    count, is_free = len(is_held), ~is_held
+    # The normal equations: Σ n·nᵀ·d = Σ n.
+    squares, sums = np.zeros((count, 3, 3)), np.zeros((count, 3))
+    outer = normals[:, :, None] * normals[:, None]
+    np.add.at(squares, triangles, outer[:, None])
     np.add.at(sums, triangles, normals[:, None])
-    faces = np.maximum(np.trace(squares, axis1=1, axis2=2), 1)[:, None, None]
-    squares = squares * ~is_held[:, None] * ~is_held[:, :, None] + _SMOOTHING * faces * np.eye(3)
-    return np.linalg.solve(squares, (sums * ~is_held)[..., None])[..., 0]
+    faces = np.maximum(np.trace(squares, axis1=1, axis2=2), 1)
+    squares *= is_free[:, None] * is_free[:, :, None]
+    squares += _SMOOTHING * faces[:, None, None] * np.eye(3)
+    sums *= is_free
+    return np.linalg.solve(squares, sums[..., None])[..., 0]
 
 
 def _carried_along(shifts: Array, cells: Array, surface: Array) -> Array:
@@ -104,7 +117,7 @@ def _carried_along(shifts: Array, cells: Array, surface: Array) -> Array:
     carried = np.zeros_like(shifts)
     if len(inner):
         edges, _ = distinct(cells[:, EDGES])
-        neighbours = coo_array((np.ones(len(edges)), edges.T), (len(shifts),) * 2)
+        neighbours = graph_of(edges, len(shifts))
         neighbours = (neighbours + neighbours.T).tocsr()[inner]
         laplacian = diags_array(neighbours.sum(axis=1)) - neighbours[:, inner]
         carried[inner] = spsolve(laplacian.tocsc(), neighbours @ shifts)

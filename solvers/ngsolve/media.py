@@ -25,6 +25,10 @@ class Medium:
     admittivity: Array | None = None  # σ + jωε, if currents are free to flow in it
     strands: tuple[Array, Array] | None = None  # their own resistance and inductance, for each metre of the bundle
 
+    @classmethod
+    def air(cls, frequency: Array) -> "Medium":
+        return cls(np.ones(len(frequency)))
+
     def skin(self, frequency: Array) -> Skin:
         """For a wave that is hardly damped, √2 / |γ| stands for the skin depth."""
         if self.admittivity is None:
@@ -45,10 +49,12 @@ def _of_region(region: Region[Material], frequency: Array) -> Medium:
     if isinstance(material, Conductor):
         return Medium(ones, material.conductivity * ones)
     if not isinstance(material, Core):
-        return Medium(ones)
-    permeability, admittivity = material.permeability(frequency), material.admittivity(frequency, region.flux_area)
+        return Medium.air(frequency)
+    permeability = material.permeability(frequency)
+    admittivity = material.admittivity(frequency, region.flux_area)
     gamma_squared = math.tau * frequency * MU0 * permeability * admittivity
-    is_noticed = abs(gamma_squared).max() * (2 * region.solid.extent.outer) ** 2 > _UNNOTICED
+    diameter = 2 * region.solid.extent.outer
+    is_noticed = abs(gamma_squared).max() * diameter**2 > _UNNOTICED
     return Medium(permeability, admittivity if is_noticed else None)
 
 
@@ -61,5 +67,7 @@ def _of_winding(winding: Winding, frequency: Array, even_currents: bool) -> Medi
     resistance, inductance = wire.internal_impedance(bundle, frequency)
     # The bundle's own field, μ0·μ/8π for each metre, is part of what the elements solve.
     of_field = MU0 * permeability / (8 * math.pi)
-    own = resistance + math.tau * frequency * of_field.imag, inductance - of_field.real
-    return Medium(permeability, strands=(conductor.passes**2 * own[0], conductor.passes**2 * own[1]))
+    resistance = resistance + math.tau * frequency * of_field.imag
+    inductance = inductance - of_field.real
+    squared_turns = conductor.passes**2
+    return Medium(permeability, strands=(squared_turns * resistance, squared_turns * inductance))

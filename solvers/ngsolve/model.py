@@ -17,7 +17,7 @@ from emdesign.solvers.model import Resolution
 from emdesign.solvers.ngsolve import fields
 from emdesign.solvers.ngsolve.core_sections import CoreSections
 from emdesign.solvers.ngsolve.media import Medium, media_of
-from emdesign.solvers.ngsolve.problem import Problem
+from emdesign.solvers.ngsolve.problem import EddyCurrentProblem
 from emdesign.solvers.ngsolve.space import FieldSpace
 from emdesign.solvers.ngsolve.sweep import bands
 from emdesign.solvers.projection import real_times, symmetric_part
@@ -28,8 +28,8 @@ def response_of(assembly: Assembly, frequency: Array, resolution: Resolution) ->
     """The magnetic problem, in linear cores. The registry borrows the stray capacitance from another model."""
     distinct, index = np.unique(frequency, return_inverse=True)
     media = media_of(assembly, distinct)
-    problem = Problem(assembly, media, distinct, resolution, plane=None)
-    media += 2 * [Medium(np.ones(len(distinct)))]
+    problem = EddyCurrentProblem(assembly, media, distinct, resolution, plane=None)
+    media += 2 * [Medium.air(distinct)]  # where a plane would be, and the air
     coefficients = problem.coefficients(media)
     sections = CoreSections(problem.space, assembly)
 
@@ -48,13 +48,14 @@ def response_of(assembly: Assembly, frequency: Array, resolution: Resolution) ->
         raise SolveError("ngsolve's impedance is not that of a passive part. Try another resolution.")
     cores = [body for body, region in enumerate(assembly.regions) if isinstance(region.material, Core)]
     permeabilities = np.array([medium.permeability for medium in media])
+    flux_density = MU0 * permeabilities[sections.bodies].T[..., None] * in_sections
     field = _Field(problem.space, assembly, at_first, media, index[0], float(frequency[0]))
     return Response(
         frequency,
         resistance[index],
         inductance[index],
         core_resistance=by_body[cores].sum(axis=0).real[index],
-        section_flux_density=(MU0 * permeabilities[sections.bodies].T[..., None] * in_sections)[index],
+        section_flux_density=flux_density[index],
         split_resistance=lambda: by_body[:, index],
         turn_losses=field.turn_losses,
         core_field=lambda currents: [field.in_core(body, currents) for body in cores],
@@ -62,22 +63,25 @@ def response_of(assembly: Assembly, frequency: Array, resolution: Resolution) ->
     )
 
 
-def _impedance(problem: Problem, media: list[Medium], coefficients: Array, forms: Array) -> tuple[Array, Array]:
+def _impedance(
+    problem: EddyCurrentProblem, media: list[Medium], coefficients: Array, forms: Array
+) -> tuple[Array, Array]:
     """The inductance (D, W, W), and the resistance (bodies, D, W, W) of each region and each winding."""
     assembly, omega = problem.assembly, math.tau * problem.frequency
+    windings = dict(enumerate(assembly.windings, len(assembly.regions)))
     inductance = problem.henries * np.einsum("dq,qdij->dij", coefficients.real, forms).real
     by_body = np.zeros((len(media), *forms.shape[1:]), complex)
     for term, coefficient, form in zip(problem.system.terms, coefficients.T, forms, strict=True):
         ohms = -omega * coefficient.imag
-        if not term.is_energy and term.body >= len(assembly.regions):  # A winding's loss does not vanish at 0 Hz.
-            metal = assembly.windings[term.body - len(assembly.regions)].conductor.metal
+        if not term.is_energy and term.body in windings:  # A winding's loss does not vanish at 0 Hz.
+            metal = windings[term.body].conductor.metal
             ohms = np.full(len(omega), 1 / (MU0 * problem.mesh.unit**2 * metal.conductivity))
         by_body[term.body] += problem.henries * ohms[:, None, None] * form
-    for number, winding in enumerate(assembly.windings):
-        body = len(assembly.regions) + number
+    for number, (body, winding) in enumerate(windings.items()):
         if strands := media[body].strands:
-            by_body[body, :, number, number] += _length(winding) * strands[0]
-            inductance[:, number, number] += _length(winding) * strands[1]
+            ohms, henries = _length(winding) * np.array(strands)
+            by_body[body, :, number, number] += ohms
+            inductance[:, number, number] += henries
     return symmetric_part(inductance), by_body[: len(assembly.names)]
 
 
@@ -111,14 +115,18 @@ class _Field:
 
     def turn_losses(self, currents: Array) -> Array:
         losses = np.zeros(len(self.assembly.loop_winding))
+        field = self.of_amperes @ currents
         for number, winding in enumerate(self.assembly.windings):
             body = len(self.assembly.regions) + number
-            medium = self.media[body]
-            volumes, of_field, of_current = fields.squares_in(self.space, self.of_amperes @ currents, body)
+            medium, conductor = self.media[body], winding.conductor
+            volumes, of_field, of_current = fields.squares_in(self.space, field, body)
             if medium.strands:
-                own = medium.strands[0][self.index] * abs(currents[number]) ** 2 / winding.conductor.area
-                density = own - math.tau * self.frequency * MU0 * medium.permeability[self.index].imag * of_field
+                resistance = medium.strands[0][self.index]
+                of_skin = resistance * abs(currents[number]) ** 2 / conductor.area
+                loss_factor = -medium.permeability[self.index].imag
+                density = of_skin + math.tau * self.frequency * MU0 * loss_factor * of_field
             else:
-                density = of_current / winding.conductor.metal.conductivity
-            losses += fields.by_turn(self.space, (volumes * density).sum(axis=1), body, len(losses))
+                density = of_current / conductor.metal.conductivity
+            in_cells = (volumes * density).sum(axis=1)
+            losses += fields.by_turn(self.space, in_cells, body, len(losses))
         return losses

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ _MITRE_REACH = 4  # wire radii, over which the section tilts from square to the 
 
 
 @dataclass(frozen=True)
-class Path:
+class TurnPath:
     """S elements' ends and middles, in turn. A section's point p lies at `origins + p.real·wide + p.imag·high`."""
 
     origins: Array  # (2S + 1, 3)
@@ -28,9 +29,9 @@ class Path:
         across = points.real[..., None] * self.wide[stations] + points.imag[..., None] * self.high[stations]
         return self.origins[stations] + across
 
-    def placed(self, pose: Pose) -> "Path":
+    def placed(self, pose: Pose) -> "TurnPath":
         wide, high, tangents = (vectors @ pose.frame.T for vectors in (self.wide, self.high, self.tangents))
-        return Path(pose.place(self.origins), wide, high, tangents, self.turns)
+        return TurnPath(pose.place(self.origins), wide, high, tangents, self.turns)
 
     @property
     def steps(self) -> Array:
@@ -38,32 +39,37 @@ class Path:
         return np.linalg.norm(np.diff(self.origins[::2], axis=0), axis=1)
 
 
-def round_loop(loops: Loops, turn: int, in_bend: int, step: float) -> Path:
+def round_loop(loops: Loops, turn: int, in_bend: int, step: float) -> TurnPath:
     """With `in_bend` elements in each bend, and in each side an even number that are no longer than `step`."""
     sides, bend = loops.sides[turn], loops.bends[turn]
     centres = sides / 2 * CORNERS @ [1, 1j]
     places, outward = [], []
     for corner, (centre, following) in enumerate(pairwise([*centres, centres[0]])):
-        in_side = 2 * math.ceil(abs(following - centre) / (2 * step))
-        angles = np.append(np.arange(2 * in_bend) / (2 * in_bend), np.ones(2 * in_side))
-        outward.append(1j ** (corner + angles))
+        in_side = _in_side(centre, following, step)
+        quarters = np.append(np.arange(2 * in_bend) / (2 * in_bend), np.ones(2 * in_side))
+        outward.append(1j ** (corner + quarters))
         shares = np.append(np.zeros(2 * in_bend), np.linspace(0, 1, 2 * in_side, endpoint=False))
         places.append(centre + shares * (following - centre) + bend * outward[-1])
     return _closed(loops, turn, places, outward)
 
 
-def round_rectangle(loops: Loops, turn: int, step: float) -> Path:
+def round_rectangle(loops: Loops, turn: int, step: float) -> TurnPath:
     """For a loop whose bends are too sharp for its wire: four straight sides with mitred corners."""
     corners = (loops.sides[turn] / 2 + loops.bends[turn]) * CORNERS @ [1, 1j]
     places, outward = [], []
     for start, end in pairwise([*corners, corners[0]]):
-        shares = np.linspace(0, 1, 4 * math.ceil(abs(end - start) / (2 * step)), endpoint=False)
+        shares = np.linspace(0, 1, 2 * _in_side(start, end, step), endpoint=False)
         places.append(start + shares * (end - start))
         outward.append(np.sign(end - start) * (2 * shares - 1 - 1j))
     return _closed(loops, turn, places, outward)
 
 
-def _closed(loops: Loops, turn: int, places: list[Array], outward: list[Array]) -> Path:
+def _in_side(start: complex, end: complex, step: float) -> int:
+    """The number of elements. It is even, so that a mirror through the side's middle cuts none."""
+    return 2 * math.ceil(abs(end - start) / (2 * step))
+
+
+def _closed(loops: Loops, turn: int, places: list[Array], outward: list[Array]) -> TurnPath:
     """From pieces in a loop's own plane."""
     place, out = (np.append(np.concatenate(each), each[0][0]) for each in (places, outward))
 
@@ -71,50 +77,74 @@ def _closed(loops: Loops, turn: int, places: list[Array], outward: list[Array]) 
         return np.column_stack([vectors.real, vectors.imag]) @ loops.axes[turn]
 
     normal = np.tile(np.cross(*loops.axes[turn]), (len(place), 1))
-    tangents = np.sign(np.roll(place[:-1], -1) - place[:-1]) + np.sign(place[:-1] - np.roll(place[:-1], 1))
-    tangents = in_space(np.sign(np.append(tangents, tangents[0])))
-    return Path(loops.centres[turn] + in_space(place), in_space(out), normal, tangents, np.zeros(len(place) // 2, int))
+    ahead = np.sign(np.roll(place[:-1], -1) - place[:-1])
+    tangents = np.sign(ahead + np.roll(ahead, 1))
+    return TurnPath(
+        origins=loops.centres[turn] + in_space(place),
+        wide=in_space(out),
+        high=normal,
+        tangents=in_space(np.append(tangents, tangents[0])),
+        turns=np.zeros(len(place) // 2, int),
+    )
 
 
-def across_slab(centre: complex, thickness: float) -> Path:
+def across_slab(centre: complex, thickness: float) -> TurnPath:
     """One element along y, through the point r + jz of a slab about y = 0."""
     origins = np.array([[centre.real, side * thickness / 2, centre.imag] for side in (-1, 0, 1)])
     x, y, z = np.tile(np.eye(3)[:, None], (1, 3, 1))
-    return Path(origins, x, z, y, np.zeros(1, int))
+    return TurnPath(origins, x, z, y, np.zeros(1, int))
 
 
-def along_helix(helix: Helix, wire_radius: float, in_turn: int, step: float) -> Path:
+def along_helix(helix: Helix, wire_radius: float, in_turn: int, step: float) -> TurnPath:
     """Up the helix and back along its leads, with mitred corners. The leads count as parts of the last turn.
 
     A frame that is carried round the four corners comes back upside down, which a round section does not notice, and
     off by twice the pitch angle, which is taken up along the leads.
     """
-    angles = np.linspace(0, 2 * math.pi, 2 * in_turn, endpoint=False)
-    origins = np.vstack([helix.points(angles).reshape(-1, 3), helix.leads[0]])
-    angles = np.append(np.tile(angles, helix.turns), 0.0)
-    tangents = helix.tangents(angles) / math.hypot(helix.radius, helix.rise)
-    outward = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
-    legs = [(origins, tangents, outward)]
-
-    carried, heading = outward[-1], tangents[-1]
+    coil = _coil(helix, in_turn)
+    legs = [coil]
+    carried, heading = coil.wide[-1], coil.along[-1]
     for start, end in pairwise(helix.leads):
         length = np.linalg.norm(end - start)
-        carried, heading = _round_corner(carried, heading, (end - start) / length), (end - start) / length
-        places = np.linspace(start, end, 2 * max(2, math.ceil(length / step)) + 1)
-        legs.append((places, np.tile(heading, (len(places), 1)), np.tile(carried, (len(places), 1))))
-    arrived = _round_corner(carried, heading, tangents[0])
-    twist = math.atan2(np.cross(arrived, -outward[0]) @ tangents[0], arrived @ -outward[0])
+        onward = (end - start) / length
+        carried, heading = _round_corner(carried, heading, onward), onward
+        stations = 2 * max(2, math.ceil(length / step)) + 1
+        places = np.linspace(start, end, stations)
+        legs.append(_Leg(places, np.tile(heading, (stations, 1)), np.tile(carried, (stations, 1))))
+    arrived = _round_corner(carried, heading, coil.along[0])
+    upside_down = -coil.wide[0]
+    twist = math.atan2(np.cross(arrived, upside_down) @ coil.along[0], arrived @ upside_down)
 
     pieces = []
     for number, (places, along, wide) in enumerate(legs):
-        turned = twist * np.linspace(max(number - 1, 0), number, len(places))[:, None] / len(helix.leads[1:])
+        leads_passed = np.linspace(max(number - 1, 0), number, len(places))
+        turned = twist * leads_passed[:, None] / (len(legs) - 1)
         wide = np.cos(turned) * wide + np.sin(turned) * np.cross(along, wide)
-        before, after = legs[number - 1][1][-1], legs[(number + 1) % len(legs)][1][0]
+        before = legs[number - 1].along[-1]
+        after = legs[(number + 1) % len(legs)].along[0]
         frames = (_mitred(each, places, along, before, after, wire_radius) for each in (wide, np.cross(wide, along)))
-        pieces.append(np.array([places, *frames, along])[:, 1 if number else 0 :])
+        piece = np.array([places, *frames, along])
+        pieces.append(piece[:, 1:] if number else piece)  # A lead starts at the last station of the leg before it.
     origins, wide, high, tangents = np.concatenate(pieces, axis=1)
     turns = np.minimum(np.arange(len(origins) // 2) // in_turn, helix.turns - 1)
-    return Path(origins, wide, high, tangents, turns)
+    return TurnPath(origins, wide, high, tangents, turns)
+
+
+class _Leg(NamedTuple):
+    """A helix or one of its leads, from corner to corner. Arrays are (stations, 3)."""
+
+    places: Array
+    along: Array
+    wide: Array
+
+
+def _coil(helix: Helix, in_turn: int) -> _Leg:
+    in_one = np.linspace(0, math.tau, 2 * in_turn, endpoint=False)
+    places = np.vstack([helix.points(in_one).reshape(-1, 3), helix.leads[0]])
+    angles = np.append(np.tile(in_one, helix.turns), 0.0)
+    along = helix.tangents(angles) / math.hypot(helix.radius, helix.rise)
+    outward = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    return _Leg(places, along, outward)
 
 
 def _round_corner(vector: Array, before: Array, after: Array) -> Array:
@@ -130,5 +160,6 @@ def _mitred(vectors: Array, places: Array, along: Array, before: Array, after: A
     tilt = np.zeros(len(places))
     for end, other, distance in ((0, before, passed), (-1, after, passed[-1] - passed)):
         mitre = along[end] + other
-        tilt -= (vectors[end] @ mitre) / (along[end] @ mitre) * np.clip(1 - distance / reach, 0, 1)
+        at_corner = (vectors[end] @ mitre) / (along[end] @ mitre)
+        tilt -= at_corner * np.clip(1 - distance / reach, 0, 1)
     return vectors + tilt[:, None] * along

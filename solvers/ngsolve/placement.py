@@ -13,7 +13,7 @@ from emdesign.errors import SolveError
 from emdesign.geometries import Assembly
 from emdesign.solvers.model import Resolution
 from emdesign.solvers.ngsolve.media import Medium, media_of
-from emdesign.solvers.ngsolve.problem import Problem
+from emdesign.solvers.ngsolve.problem import EddyCurrentProblem
 from emdesign.solvers.ngsolve.sweep import bands
 from emdesign.solvers.projection import symmetric_part
 
@@ -24,8 +24,8 @@ def interaction_of(assembly: Assembly, frequency: Array, plane: float | None, re
     """(F, W, W), complex henries."""
     distinct, index = np.unique(frequency, return_inverse=True)
     media = media_of(assembly, distinct, even_currents=True)
-    problem = Problem(assembly, media, distinct, resolution, plane)
-    air, count = Medium(np.ones(len(distinct))), len(assembly.windings)
+    problem = EddyCurrentProblem(assembly, media, distinct, resolution, plane)
+    air, count = Medium.air(distinct), len(assembly.windings)
 
     def inductance(present: list[Medium], beneath: Medium) -> Array:
         coefficients = problem.coefficients([*present, beneath, air])
@@ -40,8 +40,9 @@ def interaction_of(assembly: Assembly, frequency: Array, plane: float | None, re
     added = inductance(media, Medium(_IMPERMEABLE * air.permeability))
     for part in np.unique(of_windings):
         is_own = np.append(of_regions, of_windings) == part
-        alone = inductance([medium if own else air for medium, own in zip(media, is_own, strict=True)], air)
-        added -= alone * np.outer(of_windings == part, of_windings == part)
+        alone = [medium if own else air for medium, own in zip(media, is_own, strict=True)]
+        own_windings = of_windings == part
+        added -= inductance(alone, air) * np.outer(own_windings, own_windings)
     added[distinct == 0] = added[distinct == 0].real  # What stands for direct current leaves a trace of loss.
     if not np.isfinite(added).all():
         raise SolveError("ngsolve found no finite inductances. Try another resolution.")

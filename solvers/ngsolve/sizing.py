@@ -1,7 +1,7 @@
 """How large the elements outside the turns are: small at the turns and at the regions' edges, and growing."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +14,9 @@ from emdesign.solvers.ngsolve.tubes import Tube, distances_to_regions
 
 _HALO_RATIO = 2.5  # from the distance of one ring of points round a wire to that of the next
 _HALO_ROOM = 0.7  # of that distance: how far such a point stays from all else
-_LARGE, _OVERSIZE = 50, 10  # half the assembly's diameter; and an edge over the least size at an element's corners
-_SEED_SHARES = 0.7 ** np.arange(9)
+_LARGE = 50  # half the assembly's diameter: only an edge that is longer may be oversized
+_OVERSIZE = 10  # such an edge over the least size at its element's corners
+_SEED_SHARES = 0.7 ** np.arange(9)  # of the way from a corner to the middle: they close in as the sizes shrink
 _SUBSTEPS = 6  # at which a tube's surface is sampled along each element
 
 
@@ -31,17 +32,22 @@ class SizeField:
     def thinned(self, cell: Cell) -> "SizeField":
         """With the places within the cell, and of those about one in each element."""
         within = np.flatnonzero(cell.holds(self.places))
-        places, sizes = self.places[within], self.sizes[within]
+        places, sizes, growths = self.places[within], self.sizes[within], self.growths[within]
+        # Sizes are sorted into levels √2 apart, and each level has a grid of boxes that are somewhat smaller.
         levels = np.floor(2 * np.log2(sizes))
-        boxes = np.floor(places / 2 ** (levels[:, None] / 2 - 0.5))
-        _, kept = np.unique(np.column_stack([levels, boxes, self.growths[within]]), axis=0, return_index=True)
-        return SizeField(places[kept], sizes[kept], self.growths[within[kept]], self.far)
+        widths = 2 ** (levels / 2 - 0.5)
+        boxes = np.floor(places / widths[:, None])
+        _, kept = np.unique(np.column_stack([levels, boxes, growths]), axis=0, return_index=True)
+        return SizeField(places[kept], sizes[kept], growths[kept], self.far)
 
     def oversized(self, corners: Array) -> Array:
         """Those large elements, by their `corners` (n, k, 3), that gmsh has left far larger than it was asked to."""
-        longest = np.linalg.norm(corners[:, :, None] - corners[:, None], axis=-1).max(axis=(1, 2))
-        large = corners[longest > _LARGE]
-        return large[longest[longest > _LARGE] > _OVERSIZE * self.at(large).min(axis=1)]
+        edges = corners[:, :, None] - corners[:, None]
+        longest = np.linalg.norm(edges, axis=-1).max(axis=(1, 2))
+        is_large = longest > _LARGE
+        large = corners[is_large]
+        wanted = self.at(large).min(axis=1)
+        return large[longest[is_large] > _OVERSIZE * wanted]
 
     def at(self, points: Array) -> Array:
         """(…), at `points` (…, 3)."""
@@ -62,7 +68,8 @@ class SizeField:
         def size(dimension: int, tag: int, x: float, y: float, z: float, proposed: float) -> float:
             distances = np.sqrt((xs - x) ** 2 + (ys - y) ** 2 + (zs - z) ** 2)
             limit = limits.get(tag, math.inf) if dimension == 2 else math.inf
-            return min(float((self.sizes + (self.growths + distances / self.far) * distances).min()), proposed, limit)
+            grown = self.sizes + (self.growths + distances / self.far) * distances
+            return min(float(grown.min()), proposed, limit)
 
         return size
 
@@ -80,29 +87,37 @@ def halo(assembly: Assembly, tubes: list[Tube], cell: Cell, unit: float) -> Arra
     The field changes across a wire much faster than along it. These points grade the air's elements in that direction
     alone, which a size cannot do.
     """
-    rings = []
-    for tube in tubes:
-        spacing = tube.section.spacing
-        distance = spacing.min()
-        while distance < _HALO_ROOM * tube.path.steps.max():
-            points = tube.surface(tube.ends[:-1], distance)[:, spacing < 2 * distance].reshape(-1, 3)
-            rings.append(np.column_stack([points, np.full(len(points), _HALO_ROOM * distance)]))
-            distance *= _HALO_RATIO
-    candidates = np.concatenate([np.zeros((0, 4)), *rings])
-    candidates = candidates[cell.holds(candidates[:, :3] / unit, candidates[:, 3:] / unit)]
-    if not len(candidates):
+    rings = [ring for tube in tubes for ring in _rings(tube)]
+    if not rings:
         return np.zeros((0, 3))
-    points, room = candidates[:, :3], candidates[:, 3]
-    is_free = KDTree(np.concatenate([_chords(tube) for tube in tubes])).query(points)[0] > room
+    points, room = (np.concatenate(each) for each in zip(*rings, strict=True))
+    is_within = cell.holds(points / unit, margin=room[:, None] / unit)
+    if not is_within.any():
+        return np.zeros((0, 3))
+    points, room = points[is_within], room[is_within]
+    on_turns = KDTree(np.concatenate([_chords(tube) for tube in tubes]))
+    is_free = on_turns.query(points)[0] > room
     for _, distances in distances_to_regions(assembly, points):
         is_free &= distances > room
-    nearest_first = np.flatnonzero(is_free)[np.argsort(room[is_free], kind="stable")]
+    points, room = points[is_free], room[is_free]
+    nearest_first = np.argsort(room, kind="stable")
     return _apart(points[nearest_first], room[nearest_first]) / unit
+
+
+def _rings(tube: Tube) -> Iterator[tuple[Array, Array]]:
+    """Points (n, 3) at growing distances from a tube, and the room (n,) that each needs."""
+    spacing = tube.section.spacing
+    distance = spacing.min()
+    while distance < _HALO_ROOM * tube.path.steps.max():
+        ring = tube.surface(tube.ends[:-1], distance)
+        points = ring[:, spacing < 2 * distance].reshape(-1, 3)
+        yield points, np.full(len(points), _HALO_ROOM * distance)
+        distance *= _HALO_RATIO
 
 
 def _chords(tube: Tube) -> Array:
     """(n, 3): points along the straight edges that run the length of a tube."""
-    points = tube.path.place(tube.ends[:, None], tube.section.points)
+    points = tube.points
     return np.linspace(points[:-1], points[1:], _SUBSTEPS, endpoint=False).reshape(-1, 3)
 
 

@@ -11,10 +11,10 @@ from scipy.sparse.csgraph import connected_components
 
 from emdesign.arrays import Array
 from emdesign.errors import BuildError, SolveError
-from emdesign.solvers.meshing import gmsh_session
+from emdesign.solvers.meshing import QUADRATIC_TRIANGLE, TETRAHEDRON, TRIANGLE, gmsh_session
 from emdesign.solvers.ngsolve.sizing import SizeField
 from emdesign.solvers.ngsolve.symmetry import Cell
-from emdesign.solvers.ngsolve.tetrahedra import FACES, NO_TURN, SIDES, Tetrahedra, distinct, merged, unshared
+from emdesign.solvers.ngsolve.tetrahedra import NO_TURN, SIDES, Tetrahedra, distinct, merged, unshared
 
 # Of the algorithms for faces, the frontal one may stop early where sizes change fast, and Delaunay's (5) does not.
 OPTIONS = {
@@ -23,9 +23,9 @@ OPTIONS = {
     "Mesh.LcIntegrationPrecision": 1e-3,
     "Geometry.OCCBoundsUseStl": 0,
 }
-_TRIANGLE, _TETRAHEDRON, _CURVED_TRIANGLE = 2, 4, 9  # gmsh's types of element
 TOO_COARSE = "gmsh left the mesh of the air too coarse. Try another resolution."
-_MOST_FILLINGS = 4
+_MOST_FILLINGS = 4  # of one volume, each with more points than the last
+_SAME_AREA = 1e-6  # relative: well above rounding
 _SAGITTA = 0.3  # of a region's thickness: how far a flat triangle may lie from its curved face
 
 
@@ -45,9 +45,9 @@ def imprint(gmsh: Any, shapes: list[tuple[int, int]], outlines: Array) -> list[l
         The pieces of each shape.
     """
     occ = gmsh.model.occ
-    points, ends = merged(outlines.reshape(-1, 3))
+    points, ends = merged(outlines)
     tags = np.array([occ.addPoint(*point) for point in points], int)
-    lines = [(1, occ.addLine(*pair)) for pair in tags[ends.reshape(-1, 2)].tolist()]
+    lines = [(1, occ.addLine(*pair)) for pair in tags[ends].tolist()]
     first, *others = shapes + lines
     pieces: list[list[tuple[int, int]]] = occ.fragment([first], others)[1] if others else [[first]]
     occ.synchronize()
@@ -72,8 +72,8 @@ def bodies_of(pieces: list[list[tuple[int, int]]], bodies: list[int], names: tup
 
 def outlines_of(footprints: Array) -> Array:
     """(n, 2, 3): the edges round the triangles (m, 3, 3) in which the turns meet a wall."""
-    points, corners = merged(footprints.reshape(-1, 3))
-    sides = corners.reshape(-1, 3)[:, SIDES]
+    points, corners = merged(footprints)
+    sides = corners[:, SIDES]
     return points[sides[unshared(sides)]]
 
 
@@ -81,9 +81,9 @@ def lies_in(point: Array, triangles: Array) -> bool:
     """Whether a point lies on one of the `triangles` (n, 3, 3): it then divides that into three of the same area."""
     spokes = triangles - point
     fans = np.cross(spokes, np.roll(spokes, -1, axis=1))
-    return bool(
-        (np.linalg.norm(fans, axis=2).sum(axis=1) < (1 + 1e-6) * np.linalg.norm(fans.sum(axis=1), axis=1)).any()
-    )
+    of_parts = np.linalg.norm(fans, axis=2).sum(axis=1)
+    of_whole = np.linalg.norm(fans.sum(axis=1), axis=1)
+    return bool((of_parts < (1 + _SAME_AREA) * of_whole).any())
 
 
 def elements(gmsh: Any, kind: int, tags: list[int]) -> Iterator[Array]:
@@ -130,23 +130,18 @@ def enclosures(
         within, _ = occ.intersect([(3, tag)], [box], removeTool=False)
         shapes, bodies = shapes + within, bodies + [body] * len(within)
 
-    faces = turns.cells[:, FACES]
-    skin = turns.points[faces[unshared(faces)]]
+    skin = turns.boundary
     in_walls = cell.in_walls(skin)
     outlines = np.concatenate([outlines_of(skin[in_wall]) for in_wall in in_walls.T])
     outlines = outlines[cell.in_walls(outlines).sum(axis=1) < 2]  # The cell's own edges are there already.
     volumes = bodies_of(imprint(gmsh, shapes, outlines), bodies, names)
     around = {tag: list(gmsh.model.getAdjacencies(3, tag)[1]) for tag in volumes}
 
-    limits: dict[int, float] = {}
-    for tag, body in volumes.items():
-        for face in around[tag] if body in thickness else ():
-            limits[face] = min(limits.get(face, math.inf), _longest_chord(gmsh, face, thickness[body]))
-    gmsh.model.mesh.setSizeCallback(sizes.callback(limits))
+    gmsh.model.mesh.setSizeCallback(sizes.callback(_longest_chords(gmsh, volumes, around, thickness)))
     gmsh.model.mesh.generate(2)
     gmsh.model.mesh.setOrder(2)
     tags = sorted({face for own in around.values() for face in own})
-    meshed = dict(zip(tags, elements(gmsh, _CURVED_TRIANGLE, tags), strict=True))
+    meshed = dict(zip(tags, elements(gmsh, QUADRATIC_TRIANGLE, tags), strict=True))
 
     footprints = skin[in_walls.any(axis=1)]
     kept = {tag: each for tag, each in meshed.items() if not lies_in(each[0, :3].mean(axis=0), footprints)}
@@ -165,6 +160,20 @@ def enclosures(
     return found, _curved_edges(np.concatenate([np.zeros((0, 6, 3)), *between]))
 
 
+def _longest_chords(
+    gmsh: Any, bodies: dict[int, int], around: dict[int, list[int]], thickness: dict[int, float]
+) -> dict[int, float]:
+    """On the regions' faces, by their tags. `bodies` and the faces `around` them are by the volumes' tags."""
+    chords: dict[int, float] = {}
+    for volume, body in bodies.items():
+        if body not in thickness:
+            continue
+        for face in around[volume]:
+            chord = _longest_chord(gmsh, face, thickness[body])
+            chords[face] = min(chord, chords.get(face, math.inf))
+    return chords
+
+
 def _longest_chord(gmsh: Any, face: int, thickness: float) -> float:
     """So that the triangles on the two sides of a thin, curved wall do not cut each other."""
     low, high = gmsh.model.getParametrizationBounds(2, face)
@@ -176,15 +185,22 @@ def _curved_edges(triangles: Array) -> Tetrahedra:
     """From triangles (n, 6, 3) of second order, whose last three nodes are the middles of their sides."""
     ends = triangles[:, SIDES]
     bulges = triangles[:, 3:] - ends.mean(axis=2)
-    none, edges = np.zeros(0, int), np.arange(6 * len(triangles)).reshape(-1, 2)
-    return Tetrahedra(ends.reshape(-1, 3), none.reshape(0, 4), none, none, edges, bulges.reshape(-1, 3))
+    return Tetrahedra(
+        points=ends.reshape(-1, 3),
+        cells=np.zeros((0, 4), int),
+        bodies=np.zeros(0, int),
+        turns=np.zeros(0, int),
+        edges=np.arange(6 * len(triangles)).reshape(-1, 2),
+        bulges=bulges.reshape(-1, 3),
+    )
 
 
 def _shells(triangles: Array) -> list[Array]:
     """The sets of `triangles` (n, 3, 3) that hang together by their sides."""
-    _, corners = merged(triangles.reshape(-1, 3))
-    _, sides = distinct(corners.reshape(-1, 3)[:, SIDES])
-    has_side = coo_array((np.ones(sides.size), (np.arange(sides.size) // 3, sides.ravel()))).tocsr()
+    _, corners = merged(triangles)
+    _, sides = distinct(corners[:, SIDES])
+    owners = np.arange(sides.size) // 3
+    has_side = coo_array((np.ones(sides.size), (owners, sides.ravel()))).tocsr()
     count, shell = connected_components(has_side @ has_side.T)
     return [triangles[shell == number] for number in range(count)]
 
@@ -202,8 +218,9 @@ def filled(enclosure: Enclosure, sizes: SizeField) -> Tetrahedra:
         enclosure = replace(enclosure, seeds=np.vstack([enclosure.seeds, sizes.seeds_within(oversized)]))
     else:
         raise SolveError(TOO_COARSE)
-    points, corners = merged(cells.reshape(-1, 3))
-    return Tetrahedra(points, corners.reshape(-1, 4), np.full(len(cells), enclosure.body), np.full(len(cells), NO_TURN))
+    points, corners = merged(cells)
+    bodies = np.full(len(cells), enclosure.body)
+    return Tetrahedra(points, corners, bodies, np.full_like(bodies, NO_TURN))
 
 
 def _cells(enclosure: Enclosure, sizes: SizeField) -> Array:
@@ -218,12 +235,12 @@ def _cells(enclosure: Enclosure, sizes: SizeField) -> Array:
             new = np.unique(own[~is_added[own]])
             is_added[new] = True
             model.mesh.addNodes(2, surface, new + 1, points[new].ravel())
-            model.mesh.addElementsByType(surface, _TRIANGLE, [], own + 1)
+            model.mesh.addElementsByType(surface, TRIANGLE, [], own + 1)
         volume = model.geo.addVolume([model.geo.addSurfaceLoop([surface]) for surface in surfaces])
         seeds = [model.geo.addPoint(*seed) for seed in enclosure.seeds]
         model.geo.synchronize()
         model.mesh.embed(0, seeds, 3, volume)
         model.mesh.setSizeCallback(sizes.callback({}))
         model.mesh.generate(3)
-        (cells,) = elements(gmsh, _TETRAHEDRON, [volume])
+        (cells,) = elements(gmsh, TETRAHEDRON, [volume])
     return cells

@@ -12,18 +12,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from emdesign.arrays import Array
-from emdesign.solvers.ngsolve.system import Inverse, System
+from emdesign.solvers.ngsolve.system import FieldSystem, Inverse
 from emdesign.solvers.projection import real_times, solve_reduced, symmetric_part
 
-_BAND = 101  # the highest frequency of a band over its lowest
+_BAND = 101  # the highest frequency of a band over its lowest: two decades, whatever their rounding
 _PROBES = 5  # frequencies of a band at which corrections are made
-_SETTLED = 2e-4  # the relative change of every eigenvalue of R and L in a round, below which the basis is complete
+_SETTLED = (
+    2e-4  # the change of the matrices R and L in a round, relative to themselves, below which the basis is complete
+)
 _MOST_ROUNDS = 8  # A band that needs more is halved.
 _NEW = 1e-7  # of a vector's norm: a smaller part outside the basis is rounding
 
 
 @dataclass(frozen=True)
-class Band:
+class BandSolution:
     """The field at the k-th of its frequencies is `basis @ mixes[k]`."""
 
     members: Array  # (F,): its frequencies' numbers
@@ -32,7 +34,7 @@ class Band:
     forms: Array  # (Q, F, W, W), Hermitian: each term between the fields of an ampere in each winding
 
 
-def bands(system: System, frequency: Array, coefficients: Array) -> Iterator[Band]:
+def bands(system: FieldSystem, frequency: Array, coefficients: Array) -> Iterator[BandSolution]:
     """For distinct, rising frequencies (F,), at which the terms have these `coefficients` (F, Q)."""
     end = len(frequency)
     while end:
@@ -41,9 +43,10 @@ def bands(system: System, frequency: Array, coefficients: Array) -> Iterator[Ban
         end = start
 
 
-def _solved(system: System, members: Array, frequency: Array, coefficients: Array) -> Iterator[Band]:
+def _solved(system: FieldSystem, members: Array, frequency: Array, coefficients: Array) -> Iterator[BandSolution]:
     own = frequency[members]
-    spread = own[0] ** np.linspace(1, 0, _PROBES) * own[-1] ** np.linspace(0, 1, _PROBES)
+    shares = np.linspace(0, 1, _PROBES)
+    spread = own[0] ** (1 - shares) * own[-1] ** shares  # geometric, and defined at 0 Hz
     nearest = members[abs(own[:, None] - spread).argmin(axis=0)]
     middle = nearest[_PROBES // 2]
     inverse = system.inverse(coefficients[middle])
@@ -61,7 +64,7 @@ def _solved(system: System, members: Array, frequency: Array, coefficients: Arra
 class _Reduced:
     """The system on a basis. Its first W vectors carry the windings' currents, and the others none."""
 
-    def __init__(self, system: System, fields: Array) -> None:
+    def __init__(self, system: FieldSystem, fields: Array) -> None:
         self._system, self._windings = system, fields.shape[1]
         self._basis = np.zeros((len(fields), 0))
         self._terms = np.zeros((len(system.terms), 0, 0))
@@ -69,8 +72,9 @@ class _Reduced:
         self._extend(fields.imag)
 
     def _append(self, vectors: Array) -> None:
-        old, self._basis = self._basis.shape[1], np.hstack([self._basis, vectors])
-        self._terms = np.pad(self._terms, ((0, 0), (0, vectors.shape[1]), (0, vectors.shape[1])))
+        old, new = self._basis.shape[1], vectors.shape[1]
+        self._basis = np.hstack([self._basis, vectors])
+        self._terms = np.pad(self._terms, ((0, 0), (0, new), (0, new)))
         for small, term in zip(self._terms, self._system.terms, strict=True):
             small[:, old:] = self._basis.T @ term.matrix.times(vectors)
             small[old:] = small[:, old:].T.copy()
@@ -90,7 +94,8 @@ class _Reduced:
         count = self._windings
         loads = -np.tensordot(coefficients, self._terms[:, count:, :count], axes=1)
         others = solve_reduced(self._terms[:, count:, count:], coefficients, loads)
-        return np.concatenate([np.broadcast_to(np.eye(count), (len(loads), count, count)), others], axis=1)
+        driven = np.broadcast_to(np.eye(count), (len(loads), count, count))
+        return np.concatenate([driven, others], axis=1)
 
     def _inductance(self, coefficients: Array) -> Array:
         """(F, W, W), complex and in the terms' own unit."""
@@ -112,7 +117,7 @@ class _Reduced:
             probes = probes[abs(np.array(changes)).max(axis=(0, 2, 3)) > _SETTLED]
         return not len(probes)
 
-    def band(self, members: Array, coefficients: Array) -> Band:
+    def band(self, members: Array, coefficients: Array) -> BandSolution:
         mixes = self._mixes(coefficients)
         forms = np.array([mixes.conj().mT @ (term @ mixes) for term in self._terms])
-        return Band(members, self._basis, mixes, forms)
+        return BandSolution(members, self._basis, mixes, forms)

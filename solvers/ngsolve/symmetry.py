@@ -35,6 +35,7 @@ class Cell:
         return mirrored * math.pi / WEDGE_SLOPE if self.is_wedge else mirrored
 
     def holds(self, points: Array, margin: Array | float = -SAME) -> Array:
+        """(…): whether `points` (…, 3) lie inside, by more than a `margin`."""
         return np.minimum(points - self.low - margin, self.high - margin - points).min(axis=-1) > 0
 
     def in_walls(self, corners: Array) -> Array:
@@ -44,7 +45,9 @@ class Cell:
 
     def in_even_mirror(self, corners: Array) -> Array:
         """(…): the same for the even mirrors together."""
-        return ((abs(corners) < SAME).all(axis=-2) & (np.array(self.parities) == EVEN)).any(axis=-1)
+        in_mirrors = (abs(corners) < SAME).all(axis=-2)
+        is_even = np.array(self.parities) == EVEN
+        return (in_mirrors & is_even).any(axis=-1)
 
     def folded(self, points: Array) -> tuple[Array, Array]:
         """The images (n, 3) of `points` within the cell, and the matrices (n, 3, 3) from B there to B at the points."""
@@ -52,34 +55,42 @@ class Cell:
         if self.is_wedge:
             x, y, z = points.T
             azimuth = np.arctan2(y, x)
-            maps[:, 0, 0], maps[:, 1, 0], maps[:, 1, 1] = np.cos(azimuth), np.sin(azimuth), 0
+            maps[:, 0, 0] = np.cos(azimuth)
+            maps[:, 1, 0] = np.sin(azimuth)
+            maps[:, 1, 1] = 0  # B has no part round the axis.
             points = np.column_stack([np.hypot(x, y), 0 * y, z])
-        is_mirrored = (points < 0) & (np.array(self.parities) != NONE)
+        parities = np.array(self.parities)
+        is_mirrored = (points < 0) & (parities != NONE)
         flips = np.where(is_mirrored, -1, 1)
         # B is an axial vector: an even mirror keeps its normal component, and reverses the others.
-        signs = np.where(is_mirrored, -np.array(self.parities), 1).prod(axis=1)
+        signs = np.where(is_mirrored, -parities, 1).prod(axis=1)
         return points * flips, maps * (flips * signs[:, None])[:, None]
 
 
 def parity(axis: int, tubes: list[Tube], unit: float) -> int:
     """Of the mirror across an `axis`, as far as the turns go."""
+    if any(_straddles(tube.rims[..., axis] / unit) for tube in tubes):
+        return NONE
+    windings = {tube.winding for tube in tubes}
+    found = {_of_winding(axis, [tube for tube in tubes if tube.winding == each], unit) for each in windings}
+    return found.pop() if len(found) == 1 else NONE
+
+
+def _of_winding(axis: int, tubes: list[Tube], unit: float) -> int:
+    origins = np.concatenate([tube.path.origins[tube.ends] for tube in tubes])
+    tangents = np.concatenate([tube.path.tangents[tube.ends] for tube in tubes])
+    wide = np.concatenate([tube.path.wide[tube.ends] for tube in tubes])
+    wide /= np.linalg.norm(wide, axis=1, keepdims=True)
     flip = _flip(axis)
-    agreements = []
-    for winding in {tube.winding for tube in tubes}:
-        own = [tube for tube in tubes if tube.winding == winding]
-        origins, tangents, wide = (
-            np.concatenate([getattr(tube.path, name)[tube.ends] for tube in own])
-            for name in ("origins", "tangents", "wide")
-        )
-        wide /= np.linalg.norm(wide, axis=1, keepdims=True)
-        distances, images = KDTree(origins).query(origins * flip)
-        if distances.max() > _ALIKE * unit or abs((wide * flip * wide[images]).sum(axis=1)).min() < 1 - _ALIKE:
-            return NONE
-        if any(_straddles(tube.surface(tube.ends)[..., axis] / unit) for tube in own):
-            return NONE
-        agreements.append((tangents * flip * tangents[images]).sum(axis=1))
-    agreement = np.concatenate(agreements)
-    return next((each for each in (EVEN, ODD) if (abs(agreement - each) < _ALIKE).all()), NONE)
+    distances, images = KDTree(origins).query(origins * flip)
+    alignment = np.vecdot(wide * flip, wide[images])
+    if distances.max() > _ALIKE * unit or abs(alignment).min() < 1 - _ALIKE:
+        return NONE
+    agreement = np.vecdot(tangents * flip, tangents[images])
+    for each in (EVEN, ODD):
+        if (abs(agreement - each) < _ALIKE).all():
+            return each
+    return NONE
 
 
 def are_mirrored(points: Array, axis: int, within: float = _ALIKE) -> bool:
@@ -94,4 +105,6 @@ def _flip(axis: int) -> Array:
 def _straddles(heights: Array) -> bool:
     """Whether a mirror cuts an edge of a tube's surface, given its points' `heights` (stations, rim) above it."""
     sides = np.sign(heights) * (abs(heights) > SAME)
-    return bool((sides[1:] * sides[:-1] < 0).any() or (sides * np.roll(sides, 1, axis=1) < 0).any())
+    along = sides[1:] * sides[:-1]
+    round_rim = sides * np.roll(sides, 1, axis=1)
+    return bool((along < 0).any() or (round_rim < 0).any())

@@ -15,22 +15,22 @@ import numpy as np
 from emdesign.arrays import Array
 from emdesign.errors import SolveError
 from emdesign.solvers.ngsolve import memory
-from emdesign.solvers.ngsolve.space import FieldSpace, Matrix
+from emdesign.solvers.ngsolve.space import FieldSpace, SymmetricMatrix
 
 _BALANCE = 1e-3  # how far the real or the reactive power at the terminals may be from that in the field
 _ROUNDING = 1e-9  # of the apparent power: the most that rounding may add to either
 
 
 @dataclass(frozen=True)
-class Term:
+class BodyTerm:
     """One body's magnetic energy, or the dissipation by its currents."""
 
     body: int
     is_energy: bool
-    matrix: Matrix
+    matrix: SymmetricMatrix
 
 
-class System:
+class FieldSystem:
     """The terms on a `space`.
 
     Args:
@@ -47,9 +47,11 @@ class System:
     def __init__(self, space: FieldSpace, conductors: list[int], bundles: dict[int, int], passes: Array) -> None:
         self.space = space
         present = np.unique(space.mesh.tetrahedra.bodies).tolist()
-        self.terms = [Term(body, True, space.energy(body)) for body in present]
-        self.terms += [Term(body, False, space.dissipation(body)) for body in conductors]
-        self.drives, self._rings, self._is_free = space.drives * passes, space.rings.copy(), space.is_free.copy()
+        self.terms = [BodyTerm(body, True, space.energy(body)) for body in present]
+        self.terms += [BodyTerm(body, False, space.dissipation(body)) for body in conductors]
+        self.drives = space.drives * passes
+        self._rings = space.rings.copy()
+        self._is_free = space.is_free.copy()
         for body, winding in bundles.items():
             self._spread_evenly(body, winding)
 
@@ -62,7 +64,8 @@ class System:
         for fields in (self.drives, self._rings):
             fields -= within.solve(dissipation.times(fields)).real
         # That crowds to the inside of a bend, and eddies even it out. Its ∫ J² over its ∫ J·t is its mean density.
-        along, drive = self.space.along_turns(body)[:, None], self.drives[:, winding, None]
+        along = self.space.along_turns(body)[:, None]
+        drive = self.drives[:, winding, None]
         density = (drive * dissipation.times(drive)).sum() / (drive * along).sum()
         drive += density * within.solve(along).real
         self._is_free &= ~is_within
@@ -88,7 +91,8 @@ class System:
         fields = self.drives - inverse(self.times(coefficients, self.drives))
         fields -= inverse(self.times(coefficients, fields))  # once more, against rounding
         loads = self.times(coefficients, fields)
-        at_terminals, in_field = (self.drives * loads).sum(axis=0), (fields.conj() * loads).sum(axis=0)
+        at_terminals = (self.drives * loads).sum(axis=0)
+        in_field = (fields.conj() * loads).sum(axis=0)
         for part in (np.real, np.imag):
             allowed = _BALANCE * abs(part(in_field)) + _ROUNDING * abs(in_field)
             if not (abs(part(at_terminals - in_field)) <= allowed).all():
@@ -99,7 +103,7 @@ class System:
 class _Factors:
     """NGSolve's sparse LDLᵀ of a sum of matrices with complex coefficients, for the unknowns that are free."""
 
-    def __init__(self, space: FieldSpace, terms: list[tuple[complex, Matrix]], is_free: Array) -> None:
+    def __init__(self, space: FieldSpace, terms: list[tuple[complex, SymmetricMatrix]], is_free: Array) -> None:
         self._matrix = space.workspace
         entries = self._matrix.AsVector().FV().NumPy()
         entries[:] = 0
@@ -127,7 +131,8 @@ class Inverse:
 
     def __call__(self, loads: Array) -> Array:
         """(N, n): the fields without current in any winding that answer `loads` (N, n)."""
-        return self.factors.solve(loads) + self.rings @ np.linalg.solve(self.between_rings, self.rings.T @ loads)
+        currents = np.linalg.solve(self.between_rings, self.rings.T @ loads)
+        return self.factors.solve(loads) + self.rings @ currents
 
 
 def _factorisation() -> dict[str, Any]:

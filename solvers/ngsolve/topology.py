@@ -8,25 +8,24 @@ Shapes: E edges, K such fields.
 
 import numpy as np
 from scipy.linalg import null_space
-from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra, minimum_spanning_tree
 
 from emdesign.arrays import Array
-from emdesign.solvers.ngsolve.tetrahedra import SIDES, find
+from emdesign.solvers.ngsolve.tetrahedra import SIDES, find, graph_of
 
 _ROUND_A_TRIANGLE = np.array([1, 1, -1], np.int16)  # the senses of its `SIDES`, if its corners rise
+_DETOUR = 1e3  # edges of one rank that a path takes sooner than one edge of the next
 
 
 def spanning_tree(edges: Array, ranks: Array) -> Array:
     """(E,): whether each edge is in a tree that prefers those of low rank, and is otherwise as shallow as can be."""
     count = edges.max() + 1
-
-    def graph(weights: Array) -> coo_array:
-        return coo_array((weights, edges.T.astype(np.int32)), (count, count))
-
-    _, before = dijkstra(graph(1e3**ranks).tocsr(), directed=False, indices=0, return_predecessors=True)
+    lengths = graph_of(edges, count, _DETOUR**ranks).tocsr()
+    _, before = dijkstra(lengths, directed=False, indices=0, return_predecessors=True)
     is_shortest = (before[edges] == edges[:, ::-1]).any(axis=1)
-    tree = minimum_spanning_tree(graph(2.0 * ranks + 2 - is_shortest)).tocoo()
+    # The rank decides, and within a rank the edges of the shortest paths go first. No weight may be 0.
+    weights = 2.0 * (ranks + 1) - is_shortest
+    tree = minimum_spanning_tree(graph_of(edges, count, weights)).tocoo()
     return find(np.column_stack(tree.coords), edges) >= 0
 
 

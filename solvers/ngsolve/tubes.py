@@ -12,13 +12,14 @@ from emdesign.geometries import Assembly, Part, Winding
 from emdesign.geometries.turns import Loops
 from emdesign.materials import Dielectric
 from emdesign.solvers.ngsolve import paths
-from emdesign.solvers.ngsolve.grades import Grade, Skin
-from emdesign.solvers.ngsolve.paths import Path
+from emdesign.solvers.ngsolve.grades import MeshGrade, Skin
+from emdesign.solvers.ngsolve.paths import TurnPath
 from emdesign.solvers.ngsolve.tetrahedra import EDGES, Tetrahedra, distinct, split_prisms
-from emdesign.solvers.ngsolve.wire_sections import WireSection, wire_section
+from emdesign.solvers.ngsolve.wire_sections import SectionMesh, section_mesh
 
 _SAGITTA = 0.4  # of the clearance to a region: how far the chord of a bent element may lie from its arc
 _PROBES = 8  # elements in a bend, where the clearance is measured
+_ROUNDING = 0.01  # of an element: an angle that fits a whole number of times gets no further one
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ class Tube:
 
     winding: int
     first_turn: int  # among the assembly's loops
-    path: Path
-    section: WireSection
+    path: TurnPath
+    section: SectionMesh
 
     @property
     def cell_count(self) -> int:
@@ -44,20 +45,33 @@ class Tube:
         """The stations at the ends of elements."""
         return np.arange(0, len(self.path.origins), 2)
 
+    @property
+    def rims(self) -> Array:
+        """(ends, rim, 3): the mesh's points on its surface."""
+        return self.surface(self.ends)
+
+    @property
+    def points(self) -> Array:
+        """(ends, n, 3): all of the mesh's points in it."""
+        return self.path.place(self.ends[:, None], self.section.points)
+
     def tetrahedra(self, body: int, unit: float) -> Tetrahedra:
         section, count = self.section, len(self.section.points)
-        points = self.path.place(self.ends[:, None], section.points).reshape(-1, 3)
-        lower = section.triangles + count * np.arange(len(self.path.turns))[:, None, None]
+        points = self.points.reshape(-1, 3)
+        steps = np.arange(len(self.path.turns))
+        lower = section.triangles + count * steps[:, None, None]
         cells = split_prisms(lower, lower + count).reshape(-1, 4)
         edges, _ = distinct(cells[:, EDGES])
-        stations, within = np.divmod(edges, count)
-        middles = self.path.place(stations.sum(axis=1), section.halfway(*section.points[within].T))
+        ends, within = np.divmod(edges, count)
+        halfway = section.halfway(*section.points[within].T)
+        # The k-th end is station 2k, so an edge's middle is at the sum of its ends.
+        middles = self.path.place(ends.sum(axis=1), halfway)
         bulges = middles - points[edges].mean(axis=1)
         turns = self.first_turn + np.repeat(self.path.turns, 3 * len(section.triangles))
         return Tetrahedra(points / unit, cells, np.full(len(cells), body), turns, edges, bulges / unit)
 
 
-def tubes_in_space(assembly: Assembly, skins: list[Skin], grade: Grade) -> list[Tube]:
+def tubes_in_space(assembly: Assembly, skins: list[Skin], grade: MeshGrade) -> list[Tube]:
     """The turns of one part have their stations side by side, so that the thin air between them bends as they do."""
     tubes: list[Tube] = []
     number = first_turn = 0
@@ -65,30 +79,32 @@ def tubes_in_space(assembly: Assembly, skins: list[Skin], grade: Grade) -> list[
         if not part.windings:
             continue
         loops = Loops.joined([winding.loops() for winding in part.windings])
-        step = float((2 * loops.sides.sum(axis=1) + math.tau * loops.bends).min()) / grade.along_turn
+        lengths = 2 * loops.sides.sum(axis=1) + math.tau * loops.bends
+        step = float(lengths.min()) / grade.along_turn
         room = clearance(assembly, part, grade)
         in_bend = _elements_in_a_bend(float(loops.bends.max()), step, room, grade)
         for winding in part.windings:
-            section = wire_section(winding.conductor, skins[number], grade, step)
+            section = section_mesh(winding.conductor, skins[number], grade, step)
             own = _paths(part, winding, in_bend, step)
             tubes += [Tube(number, first_turn + turn, path, section) for turn, path in enumerate(own)]
             number, first_turn = number + 1, first_turn + winding.loop_count
     return tubes
 
 
-def tubes_in_slab(assembly: Assembly, skins: list[Skin], grade: Grade, thickness: float) -> list[Tube]:
+def tubes_in_slab(assembly: Assembly, skins: list[Skin], grade: MeshGrade, thickness: float) -> list[Tube]:
     """Of a body of revolution: one straight element for each turn."""
     tubes: list[Tube] = []
     for number, (winding, skin) in enumerate(zip(assembly.windings, skins, strict=True)):
         wire = winding.conductor
-        section = wire_section(wire, skin, grade, max(wire.width, wire.height) / (2 * grade.round_wire))
+        widest = max(wire.width, wire.height) / (2 * grade.round_wire)
+        section = section_mesh(wire, skin, grade, widest)
         loops = winding.loops()
         for centre in loops.bends + 1j * loops.centres[:, 2]:
             tubes.append(Tube(number, len(tubes), paths.across_slab(centre, thickness), section))
     return tubes
 
 
-def _paths(part: Part, winding: Winding, in_bend: int, step: float) -> Iterator[Path]:
+def _paths(part: Part, winding: Winding, in_bend: int, step: float) -> Iterator[TurnPath]:
     if winding.helix is not None:
         yield paths.along_helix(winding.helix, winding.conductor.width / 2, 4 * in_bend, step).placed(part.pose)
         return
@@ -98,19 +114,20 @@ def _paths(part: Part, winding: Winding, in_bend: int, step: float) -> Iterator[
         yield paths.round_rectangle(loops, turn, step) if is_sharp else paths.round_loop(loops, turn, in_bend, step)
 
 
-def _elements_in_a_bend(radius: float, step: float, clearance: float, grade: Grade) -> int:
+def _elements_in_a_bend(radius: float, step: float, clearance: float, grade: MeshGrade) -> int:
     clearing = 2 * math.acos(max(1 - _SAGITTA * clearance / radius, 0))
-    return math.ceil(math.pi / 2 / min(grade.bend, step / radius, clearing) - 0.01)
+    angle = min(grade.bend, step / radius, clearing)
+    return math.ceil(math.pi / 2 / angle - _ROUNDING)
 
 
-def clearance(assembly: Assembly, part: Part, grade: Grade) -> float:
+def clearance(assembly: Assembly, part: Part, grade: MeshGrade) -> float:
     """From the metal of a part's windings to the nearest region, or `BuildError` if they run into one."""
     least = math.inf
     for winding in part.windings:
         step = part.extent.outer / _PROBES
-        section = wire_section(winding.conductor, Skin(), grade, step)
+        section = section_mesh(winding.conductor, Skin(), grade, step)
         tubes = [Tube(0, 0, path, section) for path in _paths(part, winding, _PROBES, step)]
-        points = np.concatenate([tube.surface(tube.ends).reshape(-1, 3) for tube in tubes])
+        points = np.concatenate([tube.rims.reshape(-1, 3) for tube in tubes])
         for name, distances in distances_to_regions(assembly, points):
             if distances.min() <= 0:
                 raise BuildError(f"the winding {winding.name} touches or runs into the region {name}. Leave room.")

@@ -8,14 +8,14 @@ import numpy as np
 
 from emdesign.arrays import Array
 from emdesign.geometries.wires import RoundWire, Wire
-from emdesign.solvers.ngsolve.grades import Grade, Skin
+from emdesign.solvers.ngsolve.grades import MeshGrade, Skin
 
 _DEEPEST = 0.55  # of the way from the surface to the middle: the last layer's floor
 _FLAT_GROWTH = 2.2  # from one element to the next, along the wide side of a flat wire
 
 
 @dataclass(frozen=True)
-class WireSection:
+class SectionMesh:
     """It is its own mirror image in both axes, and has points all along both."""
 
     points: Array  # (n,)
@@ -26,36 +26,42 @@ class WireSection:
     @property
     def normals(self) -> Array:
         """At the points of the rim, outward."""
-        rim = self.points[self.rim]
-        ahead, behind = np.roll(rim, -1) - rim, rim - np.roll(rim, 1)
-        tangents = ahead / abs(ahead) + behind / abs(behind)
-        return -1j * tangents / abs(tangents)
+        ahead = np.sign(self._sides)
+        return -1j * np.sign(ahead + np.roll(ahead, 1))
 
     @property
     def spacing(self) -> Array:
         """At the points of the rim, the distance to the nearer of its two neighbours."""
+        lengths = abs(self._sides)
+        return np.minimum(lengths, np.roll(lengths, 1))
+
+    @property
+    def _sides(self) -> Array:
+        """From each point of the rim to the next."""
         rim = self.points[self.rim]
-        return np.minimum(abs(np.roll(rim, -1) - rim), abs(rim - np.roll(rim, 1)))
+        return np.roll(rim, -1) - rim
 
 
-def wire_section(wire: Wire, skin: Skin, grade: Grade, longest: float) -> WireSection:
+def section_mesh(wire: Wire, skin: Skin, grade: MeshGrade, longest: float) -> SectionMesh:
     """In metres. No element of a flat wire is wider than `longest`."""
     if isinstance(wire, RoundWire):
         depths = skin.layers(grade, _DEEPEST * wire.radius)
         return _disc(wire.radius - np.array([*depths[::-1], 0.0]), grade.round_wire)
     thickness = min(wire.width, wire.height)
     depths = skin.layers(grade, _DEEPEST * thickness / 2)
-    return _grid(*(_lines(side / 2, depths, thickness / 2, longest) for side in (wire.width, wire.height)))
+    across = _lines(wire.width / 2, depths, thickness / 2, longest)
+    along = _lines(wire.height / 2, depths, thickness / 2, longest)
+    return _grid(across, along)
 
 
-def _disc(radii: Array, count: int) -> WireSection:
+def _disc(radii: Array, count: int) -> SectionMesh:
     """Points are numbered spoke by spoke, so that swept cells are split alike in all layers and curve together."""
     spokes = np.exp(2j * np.pi * np.arange(count) / count)
     number = 1 + np.arange(count * len(radii)).reshape(count, -1)
     closed = np.vstack([number, number[0]])
     fan = np.column_stack([np.zeros(count, int), closed[:-1, 0], closed[1:, 0]])
     triangles = np.sort(np.vstack([fan, _halved(closed)]))
-    return WireSection(np.append(0, np.outer(spokes, radii)), triangles, number[:, -1], _polar_mean)
+    return SectionMesh(np.append(0, np.outer(spokes, radii)), triangles, number[:, -1], _polar_mean)
 
 
 def _polar_mean(first: Array, second: Array) -> Array:
@@ -74,11 +80,11 @@ def _lines(half: float, depths: list[float], half_thickness: float, longest: flo
     return np.concatenate([-upper, [0.0], upper[::-1]])
 
 
-def _grid(across: Array, along: Array) -> WireSection:
+def _grid(across: Array, along: Array) -> SectionMesh:
     number = np.arange(len(across) * len(along)).reshape(len(across), -1)
     rim = np.concatenate([number[:-1, 0], number[-1, :-1], number[:0:-1, -1], number[0, :0:-1]])
     points = (across[:, None] + 1j * along).ravel()
-    return WireSection(points, np.sort(_halved(number)), rim, lambda first, second: (first + second) / 2)
+    return SectionMesh(points, np.sort(_halved(number)), rim, lambda first, second: (first + second) / 2)
 
 
 def _halved(number: Array) -> Array:

@@ -35,9 +35,11 @@ def own_inductance(conductor: RoundWire, frequency: Array) -> Array:
     The resistance at direct current is left that of the centre line. A wire that is bent is stretched on the outside
     and upset on the inside, which undoes what the shorter way gains there.
     """
+    j_omega, a_squared = 2j * np.pi * frequency, conductor.radius**2
     slope = slope_field(conductor, frequency)
-    x_squared = 2j * np.pi * frequency * MU0 * conductor.metal.conductivity * conductor.radius**2
-    mean_square = conductor.radius**2 * (1 / 2 - wire.bessel_ratio(1, x_squared))
-    of_bend = MU0 * slope * (wire.polarisability(conductor, frequency) * slope - 3 / 2 * mean_square)
-    at_direct_current = -(conductor.radius**2) / 4 * wire.dc_resistance(conductor)
-    return of_bend - at_direct_current / (2j * np.pi * frequency)
+    gamma_a_squared = j_omega * MU0 * conductor.metal.conductivity * a_squared
+    mean_square = a_squared * (1 / 2 - wire.bessel_ratio(1, gamma_a_squared))  # ⟨x²⟩
+    of_eddies = MU0 * wire.polarisability(conductor, frequency) * slope**2
+    of_square_term = -3 / 2 * MU0 * slope * mean_square
+    at_direct_current = -a_squared / 4 * wire.dc_resistance(conductor)
+    return of_eddies + of_square_term - at_direct_current / j_omega

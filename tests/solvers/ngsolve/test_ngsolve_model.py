@@ -36,10 +36,10 @@ def maxwell(radius, apart):
 
 
 def test_a_sweep_of_a_thin_ring_follows_kelvin_with_few_factorisations(monkeypatch):
-    from emdesign.solvers.ngsolve.system import System
+    from emdesign.solvers.ngsolve.system import FieldSystem
 
-    calls, inverse = [], System.inverse
-    monkeypatch.setattr(System, "inverse", lambda *given: calls.append(1) or inverse(*given))
+    calls, inverse = [], FieldSystem.inverse
+    monkeypatch.setattr(FieldSystem, "inverse", lambda *given: calls.append(1) or inverse(*given))
     radius, a, frequency = 60 * MM, 0.3 * MM, np.geomspace(1e4, 1e8, 1001)
     response = emdesign.solve(ring(radius, RoundWire(a)), np.append(frequency, 0), "ngsolve")
     k = np.sqrt(-2j * np.pi * frequency * MU0 * SIGMA)
