@@ -99,6 +99,7 @@ SOLVERS = (
         accurate=True,
         isolated=True,
         lenders=("fe2.5d", "fe2d", "fe3d"),
+        version=2,
     ),
 )
 MODELS = tuple(dict.fromkeys(solver.model for solver in SOLVERS))

@@ -26,7 +26,7 @@ from emdesign.solvers.response import in_mode
 if TYPE_CHECKING:
     from emdesign.operation.cooling import Temperatures
 
-_SLOW = 20.0  # nominal seconds for a solve, above which the default model says where to look for a resonance
+_SLOW = 20.0  # nominal seconds for a solve, above which a quicker model seeks the resonance and follows saturation
 _NOTABLE = 0.1  # of the loss: an upper estimate that makes up more is pointed out
 
 
@@ -177,6 +177,19 @@ class Operation:
         if self.against_load is None:
             return None
         current = self.against_load.saturation_current()
-        if current and self.against_load.uncertainty(current) > TOLERATED:
-            self.warn(f"{self.model.name} is linear, so its saturation_current is an estimate from the linear flux.")
+        if not current or self.against_load.uncertainty(current) <= TOLERATED:
+            return current
+        if able := self._quicker_saturating_model():
+            self.warn(f"{self.model.name} is linear, so saturation_current comes from {able.name}.")
+            return self.again(model=able).saturation_current
+        self.warn(f"{self.model.name} is linear, so its saturation_current is an estimate from the linear flux.")
         return current
+
+    def _quicker_saturating_model(self) -> FieldModel | None:
+        """For a slow model, beside whose own solve those along the B–H curve cost little."""
+        if self.model.linear or self.model.seconds <= _SLOW:
+            return None
+        solvers = registry.solvers_for(self.assembly).values()
+        if not any(each.accurate and each.saturates for each in solvers):
+            return None
+        return FieldModel.named(registry.default_model(self.assembly, saturating=True), self.assembly)

@@ -114,6 +114,15 @@ def test_a_plane_acts_as_a_loops_image():
     assert added.item() == approx(-mutual_inductance(polygon, image[None]).item(), rel=0.02)
 
 
+def test_the_saturation_current_follows_the_bh_curve():
+    """The linear field's estimate is low by a third, since it holds the flux in the corners of the core."""
+    study = emdesign.load_study("power_inductor")
+    design = {"turns": 2, "layers": 1, "dc_bias": 0.1, "current_peak_to_peak": 0.1}
+    linear, saturating = (study.evaluate(model, **design) for model in ("ngsolve:coarse", "fe2d"))
+    assert linear.metrics["saturation_current"] == approx(saturating.metrics["saturation_current"], rel=0.01)
+    assert any("saturation_current comes from fe2d" in warning for warning in linear.warnings)
+
+
 def test_a_study_is_refused_when_the_library_is_missing(monkeypatch):
     monkeypatch.setitem(sys.modules, "ngsolve", None)
     with pytest.raises(InputError, match=r'pip install "\.\[ngsolve\]"'):
