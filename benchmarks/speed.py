@@ -164,7 +164,10 @@ def exports():
     header("`emdesign export …`", "Touchstone", "SPICE", "Build sheet", "STEP", "VTU", "Lua")
     for study, turns in larger.items():
         touchstone = "s2p" if study in ("solenoid", "buck_catalogue") else "s4p"
-        suffixes = (touchstone, "cir", "html") + ("step", "vtu", "lua") * ("filter" not in study)
+        # A filter without a layout has no solids, and FEMM takes no PQ core.
+        suffixes = (touchstone, "cir", "html", "step", "vtu", "lua")[
+            : {"mains_filter": 3, "buck_catalogue": 5}.get(study)
+        ]
         cells = []
         for suffix in suffixes:
             more = settings("band.points=2001") if suffix == touchstone else turns

@@ -18,7 +18,7 @@ def write_step(component: Assembly | Component, path: Path | str) -> None:
     """
     assembly = component if isinstance(component, Assembly) else component.assembly
     # OpenCASCADE picks the format by the suffix, and reports no failure to write.
-    with gmsh_session() as gmsh, TemporaryDirectory() as folder:
+    with gmsh_session({"Geometry.OCCExportOnlyVisible": 1}) as gmsh, TemporaryDirectory() as folder:
         occ, draft = gmsh.model.occ, Path(folder) / "component.step"
         for part in assembly.parts:
             for region in part.regions:
@@ -26,9 +26,9 @@ def write_step(component: Assembly | Component, path: Path | str) -> None:
             for winding in part.windings:
                 add_winding(occ, winding, part.pose, MILLIMETRE)
         occ.synchronize()
-        for dimension in (2, 1, 0):  # construction lines and sections; those that bound a solid stay
-            occ.remove(occ.getEntities(dimension))
-        occ.synchronize()
+        # Construction lines and sections are hidden. Removing them would take a time that grows as the turns' square.
+        for dimension in (0, 1, 2):
+            gmsh.model.setVisibility(gmsh.model.getEntities(dimension), 0)
         with silenced():
             gmsh.write(str(draft))
         shutil.copyfile(draft, path)
