@@ -20,6 +20,9 @@ from emdesign.errors import SolveError
 
 LIBRARIES = "libglu1-mesa libgl1 libxrender1 libxcursor1 libxft2 libxinerama1 libgomp1"
 QUIET = {"General.Terminal": 0, "General.NumThreads": 1, "General.AbortOnError": 2}
+# The sizes of all 3D meshes are set for Delaunay's algorithm. gmsh 5 has another by default, which makes a third fewer
+# tetrahedra of the same sizes and doubles their error.
+_DELAUNAY = {"Mesh.Algorithm3D": 1}
 TRIANGLE, TETRAHEDRON, QUADRATIC_TRIANGLE = 2, 4, 9  # gmsh's types of element
 
 _INSTALL = (
@@ -60,7 +63,7 @@ def gmsh_session(options: Mapping[str, float] | None = None) -> Iterator[Any]:
             undo.callback(gmsh.finalize)
             _restore_search_paths()
             _ignore_broken_pipes_again()
-        _set_options(gmsh, {**QUIET, **(options or {})}, undo)
+        _set_options(gmsh, {**QUIET, **_DELAUNAY, **(options or {})}, undo)
         gmsh.model.add("emdesign")
         undo.callback(gmsh.model.remove)
         try:
