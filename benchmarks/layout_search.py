@@ -45,7 +45,7 @@ def main():
     parser.add_argument("--references", type=int, default=2, help="runs of differential evolution")
     arguments = parser.parse_args()
     study = emdesign.load_study("filter_layout")
-    print(f"before tuning: {study.evaluate().metrics[OBJECTIVE]:.2f} dB")
+    print(f"starting design: {study.evaluate().metrics[OBJECTIVE]:.2f} dB")
     for seed in range(arguments.seeds):
         start = time.process_time()
         result = study.run(seed=seed, models=["fe2.5d"])

@@ -82,6 +82,8 @@ class Result(ShownAsHtml):
     is_fresh: bool = field(default=False, kw_only=True, repr=False)
     # Only `auto` has any, for one objective.
     prospects: Prospects | None = field(default=None, kw_only=True, repr=False)
+    # What `evaluation` gave on the last model. It is kept, since the report and the terminal both read its worst cases.
+    evaluated: Evaluation | None = field(default=None, init=False, repr=False, compare=False)
 
     @classmethod
     def of(
@@ -183,9 +185,11 @@ class Result(ShownAsHtml):
         """
         level = self.study.level(self.models[-1] if model is None else model)
         values, solved = self.study.space.values(self.best.step.design), self.best.step.attempt.solved
-        if self.is_fresh and solved and level.name == self.models[-1]:
-            return self.study.subject.evaluate_again(values, level, solved)
-        return self.study.subject.evaluate(values, level)
+        if not (self.is_fresh and solved and level.name == self.models[-1]):
+            return self.study.subject.evaluate(values, level)
+        if self.evaluated is None:
+            self.evaluated = self.study.subject.evaluate_again(values, level, solved)
+        return self.evaluated
 
 
 def _all_metrics(study: Definition, values: Values, level: Level | str, known: Values) -> Metrics:

@@ -1,7 +1,5 @@
 """Whether a filter passes: its verdict, each line's spectrum against the limits, and its output impedance."""
 
-from collections.abc import Mapping
-
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -9,11 +7,12 @@ from emdesign.arrays import Array
 from emdesign.filters.emission import Emission
 from emdesign.filters.emission_spectrum import EmissionSpectrum
 from emdesign.filters.evaluation import FilterEvaluation
-from emdesign.filters.metrics import STABILITY, WORST
+from emdesign.filters.metrics import STABILITY
 from emdesign.filters.spectra import worst_in_bins
 from emdesign.network.standards import AVERAGE, PEAK, QUASI_PEAK, Standard
 from emdesign.report.board import SMALL, notable_trials
 from emdesign.report.lead import VERDICT
+from emdesign.report.margins import passing, worst_margins
 from emdesign.report.page import BLUE, GREEN, GREY, INK, RED, Grid, Picture, Section, figure, logarithmic
 from emdesign.report.values import in_words
 from emdesign.units import show
@@ -25,19 +24,16 @@ _LIMIT_STYLES = {PEAK: ":", QUASI_PEAK: "-", AVERAGE: "--"}
 
 def verdict(design: FilterEvaluation) -> Section:
     """Of every margin, at the worst of the stated tolerances."""
-    figures = design.subject.figures
-    names = figures.margins + [STABILITY] * bool(figures.impedance)
-    if not names:
+    if not (worst := worst_margins(design)):
         return Section("")
-    has_tolerances = figures.has_tolerances(design.values)
-    worst = {name: design.metrics[WORST + name if has_tolerances else name] for name in names}
+    has_tolerances = design.subject.figures.has_tolerances(design.values)
     rows = []
     for name, margin in worst.items():
         state = "not known" if margin is None else "met" if margin >= 0 else "NOT MET"
         margins = (design.metrics[name], margin) if has_tolerances else (margin,)
         rows.append((in_words(name), _limit(design, name), *map(_decibels, margins), state))
     columns = ("nominal", "worst case") if has_tolerances else ("margin",)
-    notes = [_passing(worst, has_tolerances)]
+    notes = [passing(design)]
     for (one, other), cost in list(notable_trials(design).items())[:1]:
         notes.append(f"Keep {one} and {other} apart: a coupling of {SMALL} between them would cost {cost:.0f} dB.")
     return Section(VERDICT, [Grid("", ("", "against", *columns, ""), rows)], notes)
@@ -51,19 +47,6 @@ def _limit(design: FilterEvaluation, margin: str) -> str:
     if test is None:
         return "its mask"
     return f"{test.standard.name}, less {test.headroom:g} dB" if test.headroom else test.standard.name
-
-
-def _passing(margins: Mapping[str, float | None], has_tolerances: bool) -> str:
-    known = {name: margin for name, margin in margins.items() if margin is not None}
-    least = min(known, key=known.__getitem__, default=None)
-    if least is None or (known[least] >= 0 and len(known) < len(margins)):
-        return "It cannot be said to pass: a margin is not known."
-    outcome = f"It {'fails' if known[least] < 0 else 'passes'} by {abs(known[least]):.1f} dB"
-    if len(margins) > 1 and least != "margin":
-        outcome += f" ({in_words(least)})"
-    if has_tolerances:
-        return f"{outcome} at the worst of the stated tolerances."
-    return f"{outcome} with nominal parts; no tolerances are stated."
 
 
 def _decibels(margin: float | None) -> str:

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -22,6 +24,15 @@ def test_the_verdict_is_the_worst_case(command, tmp_path):
     page = (tmp_path / done["report"]).read_text(encoding="utf-8")
     assert f"It fails by {np.abs(done['metrics']['worst_case_margin']):.1f} dB" in page
     assert "emission on L_in" in page and "emission on N_in" in page and "could not be" not in page
+
+
+def test_the_terminal_says_that_a_filter_which_meets_its_constraints_fails_at_its_tolerances(command, tmp_path):
+    nominal = "optimize.subject_to=margin >= 0 dB"
+    done = command("run", "offline_filter", "--set", nominal, "--set", "optimize.models=analytic", "--out", "run")
+    page = (tmp_path / "run" / "report.html").read_text(encoding="utf-8")
+    (verdict,) = re.findall(r"It fails by [\d.]+ dB.*? at the worst of the stated tolerances\.", page)
+    assert "meets the constraint" in done.stdout
+    assert verdict in " ".join(done.stdout.split())
 
 
 def test_a_report_of_one_component(command, tmp_path):
