@@ -17,7 +17,7 @@ from emdesign.solvers.fe3d.reaction import Reaction
 _DISTANT = 0.5  # in a core's radii: from here on, its nodal charges give a better field than the air's large elements
 _SHOWN = 1.5  # in a core's radii or half heights: how much of the air round it a field mesh holds
 _CANDIDATES = 24  # elements among which a point is sought: about as many as meet at a vertex
-_POINTS_AT_ONCE = 500  # whose distances to all charges take some tens of megabytes
+_POINTS_AT_ONCE = 16  # whose distances to all charges stay in the processor's cache
 
 
 class TetrahedralField:
@@ -87,6 +87,8 @@ class TetrahedralField:
 
     def _of_charges(self, currents: Array, points: Array) -> Array:
         """The cores' B from their magnetic charges q, μ0/4π · Σ q·(x − y) / |x − y|³. It holds beyond the box too."""
+        from scipy.spatial.distance import cdist
+
         # A uniform core has charges on its surface alone.
         charged = [
             each.core.surface if each.is_uniform else each.core.elements.cells for each in self._susceptibilities
@@ -96,15 +98,16 @@ class TetrahedralField:
         charges = -(self._domain.stiffness @ (self._reduced @ currents))[nodes]
         charges -= charges.mean()  # A net charge, left by the box, would outweigh the dipole far away.
         moments = charges[:, None] * np.column_stack([np.ones(len(nodes)), places])
+        # As pairs of real numbers, since a product with complex ones would copy each matrix of distances.
+        moments = moments.astype(complex).view(float)
 
-        sums = np.empty(points.shape, complex)
+        weighted = np.empty((len(points), moments.shape[1]))
         for start in range(0, len(points), _POINTS_AT_ONCE):
             rows = slice(start, start + _POINTS_AT_ONCE)
-            batch = points[rows]
-            squared = np.vecdot(batch, batch)[:, None] + np.vecdot(places, places) - 2 * batch @ places.T
-            weighted = 1 / (squared * np.sqrt(squared)) @ moments
-            sums[rows] = batch * weighted[:, :1] - weighted[:, 1:]
-        return MU0 / (4 * np.pi) * sums
+            distances = cdist(points[rows], places)
+            weighted[rows] = 1 / (distances * distances * distances) @ moments
+        total, first_moment = np.split(weighted.view(complex), [1], axis=1)
+        return MU0 / (4 * np.pi) * (points * total - first_moment)
 
     def on_mesh(self, currents: Array) -> FieldMesh:
         """B of `currents` in the cores and the air nearby. It jumps at a surface, whose vertices so appear twice."""
