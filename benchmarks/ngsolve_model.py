@@ -6,6 +6,7 @@ team7        the measured flux density of TEAM problem 7
 chokes       a choke's resistance at high frequency, on fe2.5d and fe3d
 helices      a helix on a core, on fe3d
 flat         flat wire and foil on an E core, on fe3d
+shapes       the catalogue's other families, a spacer and several gaps, on fe3d
 
 A solve takes up to minutes, so each is kept in ngsolve-results/. Delete that folder to solve anew.
 """
@@ -21,6 +22,7 @@ import numpy as np
 
 import emdesign
 from emdesign.geometries import Assembly, Choke, CoreSet, Pose, Solenoid, Winding
+from emdesign.geometries.catalogue import core_shape
 from emdesign.geometries.core_shape import CoreShape
 from emdesign.geometries.outline import Outline
 from emdesign.geometries.solids import Extruded, Prism
@@ -174,8 +176,20 @@ def flat(arguments):
     compared(cases[: arguments.rows], ["fe3d", "fe2d"], arguments.model)
 
 
+def shapes(arguments):
+    def wound(name, gaps=1, **lengths):
+        wire = in_mm(wire_radius=0.4, turn_gap=0.08, layer_gap=0.08, core_clearance=0.9)
+        return CoreSet(shape=core_shape(name), core=Core(2200), turns=5, gaps=gaps, **wire, **in_mm(**lengths))
+
+    designs = {name: wound(name, gap=0.4) for name in ("PQ 20/16", "RM 8", "EP 13", "P 18/11", "EFD 20")}
+    designs["E 25/13/7 with a spacer"] = wound("E 25/13/7", spacer=0.2)
+    designs["ETD29 with three gaps"] = wound("ETD29", gaps=3, gap=1.5)
+    cases = [(label, design, 1.5e5) for label, design in designs.items()]
+    compared(cases[: arguments.rows], ["fe3d"], arguments.model)
+
+
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (tables, random, team7, chokes, helices, flat)}
+    parts = {each.__name__: each for each in (tables, random, team7, chokes, helices, flat, shapes)}
     parser = harness.with_shared(__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--model", default="ngsolve", help="with a suffix, such as ngsolve:fine")
