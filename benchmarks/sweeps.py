@@ -16,7 +16,7 @@ import emdesign
 
 def words(folder, model, points, jobs):
     plan = ["--set", f"sweep.points=[20, {points // 20}]"]
-    return [EMDESIGN, "sweep", "solenoid", "--json", "--model", model, "--jobs", str(jobs), "--out", folder, *plan]
+    return [*EMDESIGN, "sweep", "solenoid", "--json", "--model", model, "--jobs", str(jobs), "--out", folder, *plan]
 
 
 def stored(folder, query):
@@ -45,9 +45,9 @@ def warm(jobs):
 
 def workers(door, serial, parallel):
     (one, solver), (two, side_by_side) = serial, parallel
-    row(f"{door}: one worker against two", f"{one:.2f} s / {two:.2f} s = {one / two:.2f}", "≥ 1.7")
-    row("The solves' own time on two, over that on one", f"{side_by_side / solver:.2f}", "")
-    row("Time outside the solver, on one", f"{100 * (1 - solver / one):.1f} %", "≤ 5 %")
+    row(f"{door}: one worker against two", f"{one:.2f} s / {two:.2f} s = {one / two:.2f}")
+    row("The solves' own time on two, over that on one", f"{side_by_side / solver:.2f}")
+    row("Time outside the solver, on one", f"{100 * (1 - solver / one):.1f} %")
 
 
 def kills(points, duration, table):
@@ -68,18 +68,14 @@ def kills(points, duration, table):
 
 
 if __name__ == "__main__":
-    header("", "Measured", "Target")
+    header("", "Measured")
     serial, parallel = (min(sweep("fe2d", 400, jobs) for _ in range(3)) for jobs in (1, 2))
     assert serial[3] == parallel[3]
     workers("As a command", serial[::2], parallel[::2])
     workers("In a warm process", warm(1), warm(2))
     (small, *_), (large, memory, *_) = (sweep("analytic", points, 1) for points in (10_000, 100_000))
-    row("100,000 `analytic` designs against 10,000", f"{large:.1f} s / {small:.2f} s = {large / small:.1f}", "≤ 12")
-    row("Their peak memory, report included", f"{memory:.0f} MB", "< 500 MB")
+    row("100,000 `analytic` designs against 10,000", f"{large:.1f} s / {small:.2f} s = {large / small:.1f}")
+    row("Their peak memory, report included", f"{memory:.0f} MB")
     seconds, *_, table = sweep("fe2d", 100, 2)
     same, repeated = kills(100, seconds, table)
-    row(
-        "`kill -9` at 20 random moments, then a rerun",
-        f"{same} same tables; {repeated} stored solves repeated",
-        "20; 0",
-    )
+    row("`kill -9` at 20 random moments, then a rerun", f"{same} same tables; {repeated} stored solves repeated")
