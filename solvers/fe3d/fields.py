@@ -13,6 +13,7 @@ from emdesign.constants import MU0
 from emdesign.solvers import FieldMesh
 from emdesign.solvers.fe3d.elements import Elements
 from emdesign.solvers.fe3d.reaction import Reaction
+from emdesign.solvers.projection import real_times
 
 _DISTANT = 0.5  # in a core's radii: from here on, its nodal charges give a better field than the air's large elements
 _SHOWN = 1.5  # in a core's radii or half heights: how much of the air round it a field mesh holds
@@ -98,16 +99,13 @@ class TetrahedralField:
         charges = -(self._domain.stiffness @ (self._reduced @ currents))[nodes]
         charges -= charges.mean()  # A net charge, left by the box, would outweigh the dipole far away.
         moments = charges[:, None] * np.column_stack([np.ones(len(nodes)), places])
-        # As pairs of real numbers, since a product with complex ones would copy each matrix of distances.
-        moments = moments.astype(complex).view(float)
 
-        weighted = np.empty((len(points), moments.shape[1]))
+        weighted = np.empty((len(points), moments.shape[1]), complex)
         for start in range(0, len(points), _POINTS_AT_ONCE):
             rows = slice(start, start + _POINTS_AT_ONCE)
             distances = cdist(points[rows], places)
-            weighted[rows] = 1 / (distances * distances * distances) @ moments
-        total, first_moment = np.split(weighted.view(complex), [1], axis=1)
-        return MU0 / (4 * np.pi) * (points * total - first_moment)
+            weighted[rows] = real_times(1 / (distances * distances * distances), moments)
+        return MU0 / (4 * np.pi) * (points * weighted[:, :1] - weighted[:, 1:])
 
     def on_mesh(self, currents: Array) -> FieldMesh:
         """B of `currents` in the cores and the air nearby. It jumps at a surface, whose vertices so appear twice."""
