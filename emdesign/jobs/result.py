@@ -1,8 +1,8 @@
 """What an optimisation found, worked out from its steps, so that a ledger gives the same as a live run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -82,7 +82,7 @@ class Result(ShownAsHtml):
     is_fresh: bool = field(default=False, kw_only=True, repr=False)
     # Only `auto` has any, for one objective.
     prospects: Prospects | None = field(default=None, kw_only=True, repr=False)
-    # What `evaluation` gave on the last model. It is kept, since the report and the terminal both read its worst cases.
+    # What `evaluation` gave on the last model. It is kept, since the report, the terminal and `metrics` all read it.
     evaluated: Evaluation | None = field(default=None, init=False, repr=False, compare=False)
 
     @classmethod
@@ -97,14 +97,14 @@ class Result(ShownAsHtml):
             raise InputError(f"no design has been solved on {models[-1]} yet.")
         values = study.space.values(best.step.design)
         design = best.step.design | {name: values[name] for name in study.space.links}
-        metrics = _all_metrics(study, values, levels[-1], best.solved.results)
+        metrics = _all_metrics(study, values, levels[-1], best.solved.results, lambda: result.evaluation(levels[-1]))
         warnings = list(best.solved.warnings)
         for name in study.wanted:
             if name in study.traits and study.traits[name].ceiling and best.solved.results.get(name, 0) is None:
                 warnings.append(f"As modelled, this design has no {name}, which counts as one above any limit.")
         if broken := [trial.step.attempt.failure for trial in final if not trial.step.attempt.final]:
             warnings.append(f"{len(broken)} of the solves on {models[-1]} failed. The first: {broken[0]}")
-        return cls(
+        result: Result = cls(
             design,
             metrics,
             best.violation == 0,
@@ -117,6 +117,7 @@ class Result(ShownAsHtml):
             best=best,
             is_fresh=not isinstance(levels[-1], str),
         )
+        return result
 
     @property
     def bound(self) -> float | None:
@@ -192,9 +193,10 @@ class Result(ShownAsHtml):
         return self.evaluated
 
 
-def _all_metrics(study: Definition, values: Values, level: Level | str, known: Values) -> Metrics:
+def _all_metrics(
+    study: Definition, values: Values, level: Level | str, known: Values, solved_again: Callable[[], Evaluation]
+) -> Metrics:
     """The `known` ones, and those that take further solves, which are made when one of them is read."""
     costly = () if isinstance(level, str) else study.subject.costly(level)
     further = [name for name in study.subject.metrics(values) if name in costly]
-    solved_again = cache(lambda: study.subject.evaluate(values, study.level(level)))
     return Metrics(dict.fromkeys([*known, *further]), lambda name: solved_again().metrics[name], known, further)
